@@ -1,0 +1,1 @@
+"""Generated gRPC stubs. Change `protos/` and run `make stubs`; do not edit these."""
