@@ -1,0 +1,1 @@
+"""The `wordvane` command: `serve`, and thin users of the SDK."""

@@ -1,0 +1,91 @@
+"""Failures that a user can act on. Each says its cause and its fix; any other exception is a bug."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+
+class UserError(Exception):
+    """`reason` is the stable name that clients see; `suggestions` are known words or names spelled alike."""
+
+    reason: ClassVar[str]
+
+    def __init__(self, message: str, suggestions: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.suggestions = tuple(suggestions)
+
+
+class InvalidArgument(UserError):
+    reason = "INVALID_ARGUMENT"
+
+
+class InvalidFile(UserError):
+    reason = "INVALID_FILE"
+
+
+class LimitExceeded(UserError):
+    reason = "LIMIT_EXCEEDED"
+
+
+class UnknownWord(UserError):
+    reason = "UNKNOWN_WORD"
+
+
+class NotFound(UserError):
+    """No such model, map, translator, version or alias."""
+
+    reason = "NOT_FOUND"
+
+
+class InUse(UserError):
+    reason = "IN_USE"
+
+
+class Conflict(UserError):
+    """Another caller changed the same thing first."""
+
+    reason = "CONFLICT"
+
+
+class NewerFormat(UserError):
+    reason = "NEWER_FORMAT"
+
+
+class DataLoss(UserError):
+    reason = "DATA_LOSS"
+
+
+class Overloaded(UserError):
+    reason = "OVERLOADED"
+
+
+class DiskFull(UserError):
+    reason = "DISK_FULL"
+
+
+class JobCrashed(UserError):
+    reason = "JOB_CRASHED"
+
+
+class Unavailable(UserError):
+    """The object store or the Dask cluster does not answer, or the server is stopping."""
+
+    reason = "UNAVAILABLE"
+
+
+class Unauthenticated(UserError):
+    reason = "UNAUTHENTICATED"
+
+
+class PermissionDenied(UserError):
+    reason = "PERMISSION_DENIED"
+
+
+def quoted(text: str, most: int = 60) -> str:
+    """Users' text for a message: escaped, and short, since gRPC drops statuses over about 8 kB."""
+    return repr(text if len(text) <= most else text[:most] + "...")
+
+
+def listed(texts: Sequence[str], most: int = 5) -> str:
+    """Several of users' texts for a message."""
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, texts[:most])) + rest

@@ -1,0 +1,1 @@
+"""Long work, run in processes beside the server: progress out, cancellation in."""

@@ -1,0 +1,1 @@
+"""Immutable versions of models, maps and translators, with aliases and atomic publishing."""
