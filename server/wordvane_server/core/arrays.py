@@ -26,7 +26,9 @@ def lengths(vectors: Floats) -> Floats:
 def unit(vectors: Floats) -> Floats:
     """A copy scaled to unit length along the last axis. Zero vectors stay zero."""
     size = lengths(vectors)[..., None]
-    return vectors / np.where(size == 0, np.float32(1), size)
+    size[size == 0] = 1
+    scaled: Floats = vectors / size
+    return scaled
 
 
 def blocks(count: int, size: int) -> Iterator[slice]:
