@@ -1,0 +1,41 @@
+"""Writing a picture to a file in the format that its suffix names."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from wordvane._files import FilePath, replacing
+from wordvane.errors import InvalidArgumentError, InvalidFileError
+from wordvane.pictures._content import Picture
+from wordvane.pictures._page import page_html
+from wordvane.pictures._table import write_table
+
+
+def check_path(path: FilePath) -> None:
+    """Raise now what `save` would raise for this path, so that no long work is done in vain."""
+    target = Path(path).expanduser()
+    suffix = target.suffix.lower()
+    if suffix not in (".html", ".svg", ".png", ".tsv"):
+        raise InvalidArgumentError(f"Cannot tell a picture format from {path}. End it in .html, .svg, .png or .tsv.")
+    if suffix in (".svg", ".png") and find_spec("matplotlib") is None:
+        raise InvalidArgumentError(
+            f"Drawing {path} needs matplotlib. Install 'wordvane-client[plots]', or save as .html, which needs nothing."
+        )
+    if not target.parent.is_dir():
+        raise InvalidFileError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
+    if target.is_dir():
+        raise InvalidFileError(f"Cannot write {path}: it is a folder. Name a file.")
+
+
+def save(picture: Picture, path: FilePath) -> None:
+    """Write `picture` as .html, .svg, .png or .tsv. A file already there is replaced only by a whole new one."""
+    check_path(path)
+    suffix = Path(path).suffix.lower()
+    with replacing(path) as draft:
+        if suffix == ".html":
+            draft.write_text(page_html(picture), encoding="utf-8")
+        elif suffix == ".tsv":
+            write_table(picture, draft)
+        else:
+            from wordvane.pictures._figure import write_figure
+
+            write_figure(picture, draft, suffix[1:])
