@@ -1,0 +1,117 @@
+"""Applies `SearchOptions`: which rows may be results, and which of them are the best."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane_server.core.arrays import Floats, Ints
+from wordvane_server.core.search.debris import is_debris
+from wordvane_server.core.search_options import SearchOptions
+from wordvane_server.core.space import Space
+from wordvane_server.core.vocabulary import fold
+
+_GROUP = 64  # scores that share one maximum in `highest`
+
+
+class Hits(NamedTuple):
+    """The results of one search, best first."""
+
+    rows: Ints
+    scores: Floats
+
+
+class Selection:
+    """Options with their words looked up, ready for any number of searches."""
+
+    def __init__(self, space: Space, options: SearchOptions) -> None:
+        self.space, self.options = space, options
+        self.stop = min(options.most_frequent or len(space), len(space))
+        self.excluded = frozenset(space.vocabulary.find_all(options.excluded).tolist() if options.excluded else ())
+        self.allowed: Ints | None = None
+        if options.allowed is not None:
+            rows = np.unique(space.vocabulary.find_all(options.allowed))
+            self.allowed = rows[(rows >= 0) & (rows < self.stop)]
+
+    @property
+    def rows(self) -> Ints | slice:
+        """Every row that is searched."""
+        return slice(self.stop) if self.allowed is None else self.allowed
+
+    def __len__(self) -> int:
+        return self.stop if self.allowed is None else len(self.allowed)
+
+    def depth(self, own_rows: Sequence[int]) -> int:
+        """How far down a ranking the limit is usually filled."""
+        return self.options.limit * (2 if self.options.clean else 1) + len(own_rows) + min(len(self.excluded), 20)
+
+    def best(self, scores: Floats, own_rows: Sequence[int], *, sign: int = 1) -> Hits:
+        """From one score for each of `rows`. Distances come negated, with a `sign` of -1."""
+        depth = self.depth(own_rows)
+        while True:
+            places = highest(scores, depth)
+            rows = places if self.allowed is None else self.allowed[places]
+            hits, complete = self.keep(Hits(rows, scores[places]), own_rows, sign=sign)
+            if complete or len(places) < depth:
+                return hits
+            depth *= 4
+
+    def keep(self, ranking: Hits, own_rows: Sequence[int], *, sign: int = 1) -> tuple[Hits, bool]:
+        """The results among the top of a ranking, and whether a deeper ranking would give no more."""
+        options, (rows, scores) = self.options, ranking
+        left_out = self.excluded if options.include_query else self.excluded.union(own_rows)
+        wanted = self.space.scales[rows] != 0
+        if options.threshold is not None:
+            wanted &= scores >= np.float32(sign * options.threshold)
+        passed_threshold = options.threshold is not None and len(rows) and scores[-1] < sign * options.threshold
+        places = [
+            place for place, (row, ok) in enumerate(zip(rows.tolist(), wanted.tolist(), strict=True))
+            if ok and row not in left_out
+        ]  # fmt: skip
+        if options.clean:
+            places = self._cleaned(rows, places, own_rows)
+        kept = np.array(places[: options.limit], np.int64)
+        return Hits(rows[kept], scores[kept]), bool(len(kept) == options.limit or passed_threshold)
+
+    def _cleaned(self, rows: Ints, places: list[int], own_rows: Sequence[int]) -> list[int]:
+        vocabulary = self.space.vocabulary
+        asked = set(own_rows)
+        seen = {fold(vocabulary[row]) for row in asked}
+        kept = []
+        for place in places:
+            row = int(rows[place])
+            word = vocabulary[row]
+            if row in asked or (fold(word) not in seen and not is_debris(vocabulary, word, row)):
+                seen.add(fold(word))
+                kept.append(place)
+                if len(kept) == self.options.limit:
+                    break
+        return kept
+
+
+def highest(scores: NDArray[np.floating], count: int) -> Ints:
+    """The places of the `count` highest scores, highest first, ties in order. NaN and -inf never count."""
+    floor = -np.finfo(scores.dtype).max
+    if len(scores) > 4 * _GROUP * count:
+        # The count-th highest of the groups' maxima is a floor that few scores pass, and costs a tenth of a partition.
+        maxima = np.fmax.reduce(scores[: len(scores) - len(scores) % _GROUP].reshape(_GROUP, -1))
+        floor = np.fmax(floor, -np.partition(-maxima, count - 1)[count - 1])
+    elif len(scores) > 2 * count:
+        floor = np.fmax(floor, -np.partition(-scores, count - 1)[count - 1])
+    places = np.flatnonzero(scores >= floor)
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
+
+
+def best_rows(
+    space: Space, values: Floats, options: SearchOptions, own_rows: Sequence[int] = (), *, distances: bool = False
+) -> Hits:
+    """The best words by `values`, which has one for each word (the first `options.most_frequent` are enough).
+
+    Values are similarities, highest first, or with `distances` lowest first. Zero vectors and NaN are never results.
+    """
+    selection = Selection(space, options)
+    if not distances:
+        return selection.best(values[selection.rows], own_rows)
+    rows, negated = selection.best(-values[selection.rows], own_rows, sign=-1)
+    return Hits(rows, -negated)

@@ -1,0 +1,54 @@
+"""What a search ranks, and its exact scores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wordvane_server.core.arrays import Floats, Ints
+from wordvane_server.core.space import Space
+
+_FEW_DIRECTIONS = 6  # up to here, BLAS spends longer packing a matrix product than computing it
+_CACHED_NUMBERS = 1 << 16  # a block of vectors this size stays in a core's own cache
+
+
+def cosines(space: Space, directions: Floats, stop: int | None = None) -> Floats:
+    """(directions, words): each unit direction's cosine with the first `stop` words; 0 with a zero vector."""
+    return _cosines(space.vectors[:stop], space.scales[:stop], directions)
+
+
+def _cosines(vectors: Floats, scales: Floats, directions: Floats) -> Floats:
+    count, dimensions = vectors.shape
+    size = _CACHED_NUMBERS // dimensions + 1
+    if 1 < len(directions) <= _FEW_DIRECTIONS and count > size:
+        # Every direction meets a block while it is in the cache, so memory is read once.
+        whole = count - count % size
+        products = np.empty((len(directions), count), np.float32)
+        stacked = vectors[:whole].reshape(-1, 1, size, dimensions) @ directions[:, :, None]  # (blocks, few, size, 1)
+        products[:, :whole] = stacked.swapaxes(0, 1).reshape(len(directions), whole)
+        products[:, whole:] = directions @ vectors[whole:].T
+    else:
+        products = directions @ vectors.T
+    products *= scales
+    return products.clip(-1, 1, out=products)
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The words of a space, each scored `gain * cosine + bias[row]`. CSLS is `Targets(space, gain=2, bias=-r)`."""
+
+    space: Space
+    gain: float = 1
+    bias: Floats | None = None  # (words,)
+
+    def scores(self, directions: Floats, rows: Ints | slice) -> Floats:
+        """(directions, rows), exactly."""
+        scores = _cosines(self.space.vectors[rows], self.space.scales[rows], directions)
+        if self.gain != 1:
+            scores *= self.gain
+        if self.bias is not None:
+            scores += self.bias[rows]
+        return scores
+
+
+def as_targets(searched: Space | Targets) -> Targets:
+    return searched if isinstance(searched, Targets) else Targets(searched)
