@@ -38,6 +38,8 @@ class MapPicture:
     """(rows, columns): each unit's mean distance to the adjacent units."""
     cell_names: Sequence[str] | None = field(default=None, repr=False)
     """The word nearest each unit, row after row."""
+    label_cells: bool = False
+    """Label each cell with its name, rather than each word in its cell. The page can switch between the two."""
     regions: NDArray[np.integer[Any]] | None = field(default=None, repr=False)
     """(rows, columns): each cell's region, from 0, or -1 for none."""
     region_names: Sequence[str] = ()
@@ -59,6 +61,8 @@ class MapPicture:
         if self.regions is not None:
             _check("regions", self.regions, grid)
         _check_length("cell_names", self.cell_names, self.rows * self.columns)
+        if self.label_cells and self.cell_names is None:
+            raise InvalidArgumentError("`label_cells` needs `cell_names`. Give them, or label the words instead.")
         _check_length("groups", self.groups, len(self.words))
 
 

@@ -26,9 +26,14 @@ def check_path(path: FilePath) -> None:
         raise InvalidFileError(f"Cannot write {path}: it is a folder. Name a file.")
 
 
-def save(picture: Picture, path: FilePath) -> None:
-    """Write `picture` as .html, .svg, .png or .tsv. A file already there is replaced only by a whole new one."""
+def save(picture: Picture, path: FilePath, *, width: float | None = None) -> None:
+    """Write `picture` as .html, .svg, .png or .tsv. A file already there is replaced only by a whole new one.
+
+    `width` is that of an SVG or PNG, in inches. Type keeps its size, so a wider figure holds more labels.
+    """
     check_path(path)
+    if width is not None and not 3 <= width <= 40:
+        raise InvalidArgumentError(f"A figure's width is in inches, from 3 to 40, not {width}.")
     suffix = Path(path).suffix.lower()
     with replacing(path) as draft:
         if suffix == ".html":
@@ -38,4 +43,4 @@ def save(picture: Picture, path: FilePath) -> None:
         else:
             from wordvane.pictures._figure import write_figure
 
-            write_figure(picture, draft, suffix[1:])
+            write_figure(picture, draft, suffix[1:], width)
