@@ -1,0 +1,1 @@
+"""Aligning two models from a dictionary, and translating between them."""
