@@ -1,5 +1,6 @@
 """Failures that a user can act on. Each says its cause and its fix; any other exception is a bug."""
 
+import errno
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -66,6 +67,12 @@ class JobCrashed(UserError):
     reason = "JOB_CRASHED"
 
 
+class Stalled(UserError):
+    """The client stopped sending or reading."""
+
+    reason = "DEADLINE_EXCEEDED"
+
+
 class Unavailable(UserError):
     """The object store or the Dask cluster does not answer, or the server is stopping."""
 
@@ -89,3 +96,18 @@ def listed(texts: Sequence[str], most: int = 5) -> str:
     """Several of users' texts for a message."""
     rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, texts[:most])) + rest
+
+
+def explained(error: BaseException) -> UserError | None:
+    """The error as a user should hear it, or None for a bug."""
+    if isinstance(error, UserError):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return DiskFull(
+            "The server's disk is full, and nothing was stored. Free some space, such as by pruning versions."
+        )
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS):
+        return PermissionDenied(f"The server may not use {error.filename}: {error.strerror}. Fix that folder's rights.")
+    if isinstance(error, MemoryError):
+        return LimitExceeded("The server ran out of memory. Ask for less, or give the server more.")
+    return None

@@ -1,0 +1,41 @@
+"""What the store needs from the place where it keeps bytes."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from wordvane_server.store.staging import Staging
+
+
+class Backend(Protocol):
+    staging: Staging
+
+    def catalog(self, *, fresh: bool) -> bytes | None:
+        """The same object while it is unchanged; None in a new store. Unless `fresh`, answers in microseconds."""
+
+    def replace_catalog(self, old: bytes | None, new: bytes) -> bool:
+        """Replace it durably, unless it is no longer `old`."""
+
+    def is_empty(self) -> bool:
+        """Whether no version's folder exists."""
+
+    def publishing(self) -> AbstractContextManager[object]:
+        """Held from the moment that a folder is announced as loose until it is published."""
+
+    def abandoned_before(self) -> float:
+        """A time such that no folder announced earlier still has a living publisher."""
+
+    def put(self, folder: str, staged: Path) -> None:
+        """Take over a staged folder."""
+
+    def read(self, folder: str, file: str) -> bytes:
+        """One small file of a version. Raises FileNotFoundError."""
+
+    def fetch(self, folder: str) -> Path:
+        """A version as a local folder, ready to map."""
+
+    def discard_copy(self, folder: str) -> None:
+        """Drop any cached copy of a version, so that the next fetch reads the original."""
+
+    def remove(self, folder: str) -> None:
+        """Delete a version's folder, if it exists."""

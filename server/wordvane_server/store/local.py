@@ -1,0 +1,96 @@
+"""A store in one folder, which several processes may share."""
+
+import os
+import shutil
+import time
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import BinaryIO
+
+from wordvane_server.store.bundle import sync
+from wordvane_server.store.locks import locked
+from wordvane_server.store.staging import Staging
+
+
+class LocalBackend:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._catalog = root / "catalog.json"
+        self._catalog_name = str(self._catalog)
+        self._versions = root / "versions"
+        self._versions.mkdir(parents=True, exist_ok=True)
+        self.staging = Staging(root / "staging")
+        self._last: tuple[tuple[int, int], bytes, _Held] | None = None
+
+    def catalog(self, *, fresh: bool) -> bytes | None:
+        try:
+            status = os.stat(self._catalog_name)  # noqa: PTH116 - every lookup passes here
+            last = self._last
+            if last is None or last[0] != (status.st_ino, status.st_mtime_ns):
+                file = self._catalog.open("rb")
+                status = os.fstat(file.fileno())
+                last = self._last = (status.st_ino, status.st_mtime_ns), file.read(), _Held(file)
+        except FileNotFoundError:
+            return None
+        return last[1]
+
+    def replace_catalog(self, old: bytes | None, new: bytes) -> bool:
+        with locked(self._root):
+            if self.catalog(fresh=True) != old:
+                return False
+            # The spare file keeps its blocks, so that a delete can still be recorded when the disk is full.
+            spare = self._root / "catalog.spare"
+            with os.fdopen(os.open(spare, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+                file.write(new)
+                file.truncate()
+            sync(spare)
+            spare.replace(self._catalog)
+            sync(self._root)
+            _reserve(spare, len(new) + 4096)
+            return True
+
+    def is_empty(self) -> bool:
+        return not any(self._versions.iterdir())
+
+    def publishing(self) -> AbstractContextManager[None]:
+        return locked(self._versions, shared=True)
+
+    def abandoned_before(self) -> float:
+        try:
+            with locked(self._versions, wait=False):
+                return time.time()
+        except BlockingIOError:
+            return 0
+
+    def put(self, folder: str, staged: Path) -> None:
+        staged.rename(self._versions / folder)
+        sync(self._versions)
+
+    def read(self, folder: str, file: str) -> bytes:
+        return (self._versions / folder / file).read_bytes()
+
+    def fetch(self, folder: str) -> Path:
+        return self._versions / folder
+
+    def discard_copy(self, folder: str) -> None:
+        """The folder is the original."""
+
+    def remove(self, folder: str) -> None:
+        shutil.rmtree(self._versions / folder, ignore_errors=True)
+
+
+def _reserve(path: Path, size: int) -> None:
+    try:
+        path.write_bytes(bytes(size))
+    except OSError:  # the change itself is already safe
+        return
+
+
+class _Held:
+    """Keeps the catalog that was last read open, so that no later one can take its inode and pass for it."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def __del__(self) -> None:
+        self._file.close()
