@@ -1,0 +1,44 @@
+"""Child processes that start fresh and never outlive their parent."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+
+
+def start_child(
+    module: str, *, sockets: Sequence[int] = (), environment: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    """Run a module, with the sockets' numbers as its arguments.
+
+    A fork is unsafe once gRPC or OpenMP has run, and `multiprocessing` would import an embedding script again.
+    """
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *map(str, sockets)],  # -P: no file in the current folder shadows a library
+        stdin=subprocess.PIPE,  # the lifeline
+        stdout=subprocess.DEVNULL,
+        pass_fds=sockets,
+        env={**(environment or {}), **os.environ},
+        process_group=0,  # so that Ctrl-C reaches only the parent, and a kill reaches the child's own children
+    )
+
+
+def end_with_parent() -> None:
+    """Call first in a child. Its standard input closes when the parent dies, even by `kill -9`."""
+
+    def watch() -> None:
+        while os.read(0, 1):
+            pass
+        os.killpg(0, signal.SIGKILL)
+
+    threading.Thread(target=watch, name="lifeline", daemon=True).start()
+
+
+def kill_child(child: subprocess.Popen[bytes]) -> None:
+    """End a child and its own children at once. The caller still waits for it."""
+    if child.poll() is None:
+        os.killpg(child.pid, signal.SIGKILL)
+    if child.stdin:
+        child.stdin.close()

@@ -1,0 +1,78 @@
+"""The process that runs jobs, one after another. Orders and events are pickled between it and its own server."""
+
+import gc
+import importlib
+import math
+import pickle
+import pkgutil
+import resource
+import socket
+import struct
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from wordvane_server import jobs
+from wordvane_server.core.errors import Unavailable, explained
+from wordvane_server.core.progress import Progress, Work
+from wordvane_server.jobs.job import Job, JobSettings
+from wordvane_server.jobs.processes import end_with_parent
+from wordvane_server.store.shelf import Shelf
+from wordvane_server.store.store import Store
+
+LENGTH = struct.Struct("<Q")
+_REPORT_SECONDS = 0.05
+_RETIRE_BYTES = 1 << 30  # a heap that has grown this far is seldom given back whole
+_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def framed(message: object) -> bytes:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+def _run(settings: JobSettings, work: Callable[[Job], Work[Any]], report: Callable[[Progress], object]) -> object:
+    store = Store(settings.location.backend(), read_only=settings.read_only)
+    with suppress(Unavailable):  # cached models can still be read
+        store.catalog(fresh=True)
+    steps = work(Job(Shelf(store), settings.limits, settings.scratch, settings.dask_scheduler))
+    phase, reported = "", -math.inf
+    while True:
+        try:
+            event = next(steps)
+        except StopIteration as stop:
+            return stop.value
+        # Plain counts are thinned out; an event that says more, such as an epoch's error, is always sent.
+        if type(event) is not Progress or event.phase != phase or time.monotonic() - reported > _REPORT_SECONDS:
+            report(event)
+            phase, reported = event.phase, time.monotonic()
+
+
+def _answer(order: bytes, server: socket.socket) -> None:
+    outcome: tuple[object, Exception | None]
+    try:
+        settings, work = pickle.loads(order)
+        outcome = _run(settings, work, lambda event: server.sendall(framed(event))), None
+    except Exception as error:
+        outcome = None, explained(error) or RuntimeError(traceback.format_exc())
+    retiring = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT > _RETIRE_BYTES
+    server.sendall(framed((*outcome, retiring)))
+
+
+def main() -> None:
+    end_with_parent()
+    for module in pkgutil.iter_modules(jobs.__path__):  # warm: a small job pays for no import
+        if module.name != "worker":
+            importlib.import_module(f"{jobs.__name__}.{module.name}")
+    gc.freeze()
+    with socket.socket(fileno=int(sys.argv[1])) as server, server.makefile("rb") as orders, suppress(ConnectionError):
+        while length := orders.read(LENGTH.size):
+            _answer(orders.read(*LENGTH.unpack(length)), server)
+            gc.collect()  # unmaps what the job opened, so that a deleted version's space returns
+
+
+if __name__ == "__main__":
+    main()
