@@ -1,0 +1,7 @@
+"""Operations: cluster texts."""
+
+from wordvane._operations import Operations
+
+
+class Clusters(Operations):
+    pass

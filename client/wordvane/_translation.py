@@ -1,0 +1,7 @@
+"""Operations: translate."""
+
+from wordvane._operations import Operations
+
+
+class Translation(Operations):
+    pass
