@@ -1,0 +1,3 @@
+from wordvane_server.cli.main import main
+
+main()

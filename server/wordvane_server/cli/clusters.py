@@ -1,0 +1,3 @@
+"""Commands: cluster texts."""
+
+HEADING = "Cluster texts"

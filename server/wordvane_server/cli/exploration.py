@@ -1,0 +1,3 @@
+"""Commands: explore a vocabulary."""
+
+HEADING = "Explore a vocabulary"

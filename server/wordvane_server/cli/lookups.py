@@ -1,0 +1,3 @@
+"""Commands: look up."""
+
+HEADING = "Look up"

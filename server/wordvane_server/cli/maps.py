@@ -1,0 +1,3 @@
+"""Commands: map words."""
+
+HEADING = "Map words"

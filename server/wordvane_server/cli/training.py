@@ -1,0 +1,3 @@
+"""Commands: train and evaluate."""
+
+HEADING = "Train and evaluate"

@@ -1,0 +1,3 @@
+"""Commands: import and export."""
+
+HEADING = "Import and export"

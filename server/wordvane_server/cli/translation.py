@@ -1,0 +1,3 @@
+"""Commands: translate."""
+
+HEADING = "Translate"
