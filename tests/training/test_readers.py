@@ -111,6 +111,10 @@ def test_passages_cut_a_line_of_any_length_between_words(upload):
         list(TextReader([file], TextFormat(), Limits(max_text_length=10)))
 
 
+def test_passages_keep_a_last_line_without_a_line_end_whole(upload):
+    assert list(TextReader([upload("a.txt", "a b\nc d")], TextFormat(), LIMITS).passages())[-1] == "c d"
+
+
 @pytest.mark.parametrize(
     ("name", "data", "options", "message"),
     [

@@ -27,6 +27,7 @@ _LAYOUTS: dict[str, Layout] = {
 _DEFAULT_COLUMN = "text"
 _HEADINGS = re.compile(r"(text|sentence|content|body|title|document|review|comment|message|description|word)s?")
 _SAMPLE_ROWS = 20
+_LONG_LINE = 100_000  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -115,7 +116,7 @@ def _whole_words(blocks: Iterator[str]) -> Iterator[str]:
     for block in blocks:
         block = rest + block
         end = block.rfind("\n") + 1
-        if not end and rest:
+        if not end and len(rest) > _LONG_LINE:
             end = block.rfind(" ") + 1 or block.rfind("\t") + 1 or len(block)
         yield block[:end]
         rest = block[end:]
