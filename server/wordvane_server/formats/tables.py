@@ -34,6 +34,7 @@ def table_rows(
     delimiter: str | None = None,
     spaces: bool = True,
     columns: int = 2,
+    keep_titles: bool = False,
 ) -> Iterator[Row]:
     """The rows that are not empty, from the header (if there is one) down.
 
@@ -52,7 +53,7 @@ def table_rows(
     delimiter = delimiter or _find_delimiter(sample, columns) or (SPACES if spaces else _ONE_COLUMN)
     width, _ = _usual_width(list(_split(sample, delimiter)))
     rows = _split(chain(sample, lines), delimiter)
-    return dropwhile(lambda row: _is_title(row, width), rows)
+    return rows if keep_titles else dropwhile(lambda row: _is_title(row, width), rows)
 
 
 def number_in(cell: str) -> float | None:
