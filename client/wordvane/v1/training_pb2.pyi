@@ -213,6 +213,7 @@ class TrainingSettings(google.protobuf.message.Message):
     SHORTEST_NGRAM_FIELD_NUMBER: builtins.int
     LONGEST_NGRAM_FIELD_NUMBER: builtins.int
     BUCKETS_FIELD_NUMBER: builtins.int
+    ADD_CONTEXT_FIELD_NUMBER: builtins.int
     architecture: global___Architecture.ValueType
     """Unset means CBOW, or skip-gram on a tiny corpus."""
     objective: global___Objective.ValueType
@@ -247,6 +248,10 @@ class TrainingSettings(google.protobuf.message.Message):
     """Characters in the longest n-gram, with subwords."""
     buckets: builtins.int
     """Rows in the table of hashed n-grams, with subwords."""
+    add_context: builtins.bool
+    """Add each word's context vector to it, so that words which occur together are near, and not only words which occur
+    in like places. Unset means yes on a tiny corpus with negative sampling.
+    """
     def __init__(
         self,
         *,
@@ -267,9 +272,12 @@ class TrainingSettings(google.protobuf.message.Message):
         shortest_ngram: builtins.int | None = ...,
         longest_ngram: builtins.int | None = ...,
         buckets: builtins.int | None = ...,
+        add_context: builtins.bool | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_buckets", b"_buckets", "_dimensions", b"_dimensions", "_epochs", b"_epochs", "_learning_rate", b"_learning_rate", "_longest_ngram", b"_longest_ngram", "_max_words", b"_max_words", "_min_count", b"_min_count", "_negatives", b"_negatives", "_seed", b"_seed", "_shortest_ngram", b"_shortest_ngram", "_subsampling", b"_subsampling", "_window", b"_window", "_workers", b"_workers", "buckets", b"buckets", "dimensions", b"dimensions", "epochs", b"epochs", "learning_rate", b"learning_rate", "longest_ngram", b"longest_ngram", "max_words", b"max_words", "min_count", b"min_count", "negatives", b"negatives", "seed", b"seed", "shortest_ngram", b"shortest_ngram", "subsampling", b"subsampling", "window", b"window", "workers", b"workers"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_buckets", b"_buckets", "_dimensions", b"_dimensions", "_epochs", b"_epochs", "_learning_rate", b"_learning_rate", "_longest_ngram", b"_longest_ngram", "_max_words", b"_max_words", "_min_count", b"_min_count", "_negatives", b"_negatives", "_seed", b"_seed", "_shortest_ngram", b"_shortest_ngram", "_subsampling", b"_subsampling", "_window", b"_window", "_workers", b"_workers", "architecture", b"architecture", "buckets", b"buckets", "deterministic", b"deterministic", "dimensions", b"dimensions", "epochs", b"epochs", "learning_rate", b"learning_rate", "longest_ngram", b"longest_ngram", "max_words", b"max_words", "min_count", b"min_count", "negatives", b"negatives", "objective", b"objective", "seed", b"seed", "shortest_ngram", b"shortest_ngram", "subsampling", b"subsampling", "subwords", b"subwords", "window", b"window", "workers", b"workers"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_add_context", b"_add_context", "_buckets", b"_buckets", "_dimensions", b"_dimensions", "_epochs", b"_epochs", "_learning_rate", b"_learning_rate", "_longest_ngram", b"_longest_ngram", "_max_words", b"_max_words", "_min_count", b"_min_count", "_negatives", b"_negatives", "_seed", b"_seed", "_shortest_ngram", b"_shortest_ngram", "_subsampling", b"_subsampling", "_window", b"_window", "_workers", b"_workers", "add_context", b"add_context", "buckets", b"buckets", "dimensions", b"dimensions", "epochs", b"epochs", "learning_rate", b"learning_rate", "longest_ngram", b"longest_ngram", "max_words", b"max_words", "min_count", b"min_count", "negatives", b"negatives", "seed", b"seed", "shortest_ngram", b"shortest_ngram", "subsampling", b"subsampling", "window", b"window", "workers", b"workers"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_add_context", b"_add_context", "_buckets", b"_buckets", "_dimensions", b"_dimensions", "_epochs", b"_epochs", "_learning_rate", b"_learning_rate", "_longest_ngram", b"_longest_ngram", "_max_words", b"_max_words", "_min_count", b"_min_count", "_negatives", b"_negatives", "_seed", b"_seed", "_shortest_ngram", b"_shortest_ngram", "_subsampling", b"_subsampling", "_window", b"_window", "_workers", b"_workers", "add_context", b"add_context", "architecture", b"architecture", "buckets", b"buckets", "deterministic", b"deterministic", "dimensions", b"dimensions", "epochs", b"epochs", "learning_rate", b"learning_rate", "longest_ngram", b"longest_ngram", "max_words", b"max_words", "min_count", b"min_count", "negatives", b"negatives", "objective", b"objective", "seed", b"seed", "shortest_ngram", b"shortest_ngram", "subsampling", b"subsampling", "subwords", b"subwords", "window", b"window", "workers", b"workers"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_add_context", b"_add_context"]) -> typing.Literal["add_context"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_buckets", b"_buckets"]) -> typing.Literal["buckets"] | None: ...
     @typing.overload

@@ -1,0 +1,1 @@
+"""From raw text to word vectors: number the tokens, choose the settings, and let gensim learn."""
