@@ -82,6 +82,8 @@ def test_analogies_read_the_same_however_they_were_saved(tmp_path, text):
     [
         ("", "no analogies or word pairs"),
         ("w x y z\ne f g\n", "line 2: expected four words"),
+        ("w1,w2,score\na,b,n/a\nc,d,2\ne,f,3\n", "line 2: expected two words and a rating"),
+        ("a,b,1\nc,d,2\nTotal,,3\n", "line 3: expected two words and a rating"),
         ("a b 1\nc d 2\ne f high\n", "line 3: expected two words and a rating"),
     ],
 )

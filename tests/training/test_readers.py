@@ -124,10 +124,11 @@ def test_passages_keep_a_last_line_without_a_line_end_whole(upload):
         ("a.csv", "id,body\n1,x\n", {"column": "3"}, "no column '3'"),
         ("a.csv", "id,text\n1,x\n2,y\n3,Hello, world\n", {}, "line 4: found 3 cells"),
         ("a.jsonl", '{"text": "x"}\n{"text": \n', {}, "line 2: this is not JSON Lines"),
+        ("a.jsonl", '{"id": 1, "text": "x"}\n{"id": 2}', {}, "line 2: there is no column 'text'"),
         ("a.json", '["one text", "another"]', {}, "one array"),
         ("a.jsonl", '{"text": {"a": 1}}', {}, "a string or a list of tokens"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_file_names_the_cause(upload, name, data, options, message):
     with pytest.raises((InvalidFile, InvalidArgument), match=message):

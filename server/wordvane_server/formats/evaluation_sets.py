@@ -78,15 +78,17 @@ def _word_pairs(name: str, rows: list[Row], numeric: list[bool], file: str) -> W
     left, right = [column for column, is_numeric in enumerate(numeric) if not is_numeric][:2]
     rated = numeric.index(True, right) if True in numeric[right:] else numeric.index(True)
 
-    def rating(row: Row) -> float | None:
-        return number_in(row.cells[rated]) if len(row.cells) > max(right, rated) else None
+    def is_short(row: Row) -> bool:
+        return len(row.cells) <= max(right, rated)
 
     pairs, ratings = [], []
-    for row in dropwhile(lambda row: rating(row) is None, rows):  # a title and a header
-        if (number := rating(row)) is None:
+    for position, row in enumerate(dropwhile(is_short, rows)):  # below any title
+        rating = None if is_short(row) else number_in(row.cells[rated])
+        if rating is not None and row.cells[left] and row.cells[right]:
+            pairs.append((row.cells[left], row.cells[right]))
+            ratings.append(rating)
+        elif position or rating is not None:  # the first row may be a header
             raise _bad_row(file, row, "two words and a rating")
-        pairs.append((row.cells[left], row.cells[right]))
-        ratings.append(number)
     if not pairs:
         raise _bad_row(file, rows[0], "two words and a rating")
     return WordPairs(name, pairs, ratings)

@@ -199,7 +199,7 @@ def _no_such_column(place: str, wanted: str | None, names: list[str]) -> Invalid
 
 
 def _json_lines(content: Content, text_format: TextFormat, limits: Limits) -> Iterator[Text]:
-    name, column = content.name, text_format.column
+    name, field = content.name, None  # the first object settles the field, whatever keys the later ones have
     for number, line in numbered_lines(content, text_format.encoding, limits):
         if not line.strip():
             continue
@@ -213,7 +213,9 @@ def _json_lines(content: Content, text_format: TextFormat, limits: Limits) -> It
                 "Write one whole JSON value on each line, in a file named .jsonl."
             ) from None
         if isinstance(value, dict):
-            value = value[column] if column in value else _field(value, column, f"{name}, line {number}")
+            if field not in value:
+                field = _find_field(list(value), field or text_format.column, f"{name}, line {number}")
+            value = value[field]
         if not isinstance(value, str):
             value = _text_of(value, f"{name}, line {number}")
         if "\\ud" in line or "\\uD" in line:  # half an emoji, as cut-off posts have, cannot be encoded again
@@ -221,14 +223,13 @@ def _json_lines(content: Content, text_format: TextFormat, limits: Limits) -> It
         yield Text(value, name, number)
 
 
-def _field(record: dict[str, Any], wanted: str | None, place: str) -> Any:
-    names = list(record)
+def _find_field(names: list[str], wanted: str | None, place: str) -> str:
     position = 0 if wanted is None and len(names) == 1 else _position(wanted or _DEFAULT_COLUMN, names)
     if position is None and wanted is not None and wanted.isdecimal() and 1 <= int(wanted[:9]) <= len(names):
         position = int(wanted) - 1
     if position is None:
         raise _no_such_column(place, wanted, names)
-    return record[names[position]]
+    return names[position]
 
 
 def _text_of(value: Any, place: str) -> str | list[str]:
