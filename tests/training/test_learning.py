@@ -52,8 +52,8 @@ def test_four_sentences_put_each_word_nearer_its_own_sentences_than_the_others(t
         assert cosines[row, list(own)].min() > np.delete(cosines[row], list(own)).max()
 
 
-@pytest.mark.parametrize("architecture", ["cbow", "skip_gram"])
-@pytest.mark.parametrize("objective", ["negative_sampling", "hierarchical_softmax"])
+@pytest.mark.parametrize("architecture", ["cbow", "skip-gram"])
+@pytest.mark.parametrize("objective", ["negative-sampling", "hierarchical-softmax"])
 def test_every_method_separates_two_topics(trained, architecture, objective):
     random = np.random.default_rng(0)
     text = "\n".join(" ".join(f"{topic}{n}" for n in random.integers(10, size=8)) for topic in "ab" * 200)
@@ -69,7 +69,7 @@ def test_every_word_of_one_long_uneven_line_is_trained(trained):
     # Each word occurs once, and long ones come first, so that equal shares of bytes hold unequal shares of words.
     words = [f"{n}{'x' * 30}" for n in range(20_000)] + [str(n) for n in range(20_000)]
     text = " ".join(words) + " a b" * 30_000
-    settings = {"architecture": "skip_gram", "min_count": 1, "subsampling": 0, "workers": 2, "window": 2}
+    settings = {"architecture": "skip-gram", "min_count": 1, "subsampling": 0, "workers": 2, "window": 2}
     vectors = trained(text, dimensions=4, epochs=2, **settings).space.vectors
     assert (vectors != prep_vectors(vectors.shape, seed=1)).any(axis=1).all()
 

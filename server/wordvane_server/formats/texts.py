@@ -15,14 +15,14 @@ from wordvane_server.formats.containers import Content, UserFile, contents, memb
 from wordvane_server.formats.lines import numbered_lines, text_blocks
 from wordvane_server.formats.tables import Row, number_in, table_rows
 
-Layout: TypeAlias = Literal["lines", "table", "json_lines", "documents"]
+Layout: TypeAlias = Literal["lines", "table", "json-lines", "documents"]
 
 _LAYOUTS: dict[str, Layout] = {
     ".csv": "table",
     ".tsv": "table",
-    ".jsonl": "json_lines",
-    ".ndjson": "json_lines",
-    ".json": "json_lines",
+    ".jsonl": "json-lines",
+    ".ndjson": "json-lines",
+    ".json": "json-lines",
 }
 _DEFAULT_COLUMN = "text"
 _HEADINGS = re.compile(r"(text|sentence|content|body|title|document|review|comment|message|description|word)s?")
@@ -103,10 +103,10 @@ class TextReader:
             return layout
         if self._format.column is None and self._format.delimiter is None:
             return "lines"
-        return "json_lines" if content.stream.peek(1).startswith(b"{") else "table"
+        return "json-lines" if content.stream.peek(1).startswith(b"{") else "table"
 
     def _texts(self, content: Content) -> Iterator[Text]:
-        read = {"lines": _lines, "table": _table_column, "json_lines": _json_lines, "documents": _document}
+        read = {"lines": _lines, "table": _table_column, "json-lines": _json_lines, "documents": _document}
         return read[self._layout(content)](content, self._format, self._limits)
 
 

@@ -59,9 +59,9 @@ def learn(
 def _untrained(settings: TrainingSettings) -> Any:
     from gensim.models import FastText, Word2Vec
 
-    hierarchical = settings.objective == "hierarchical_softmax"
+    hierarchical = settings.objective == "hierarchical-softmax"
     shared = {
-        "sg": int(settings.architecture == "skip_gram"),
+        "sg": int(settings.architecture == "skip-gram"),
         "hs": int(hierarchical),
         "negative": 0 if hierarchical else settings.negatives,
         "vector_size": settings.dimensions,

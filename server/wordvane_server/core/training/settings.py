@@ -65,8 +65,8 @@ class TokenSettings:
 class TrainingSettings:
     """See the message of this name in training.proto. None is chosen from the corpus."""
 
-    architecture: Literal["cbow", "skip_gram"] | None = None
-    objective: Literal["negative_sampling", "hierarchical_softmax"] = "negative_sampling"
+    architecture: Literal["cbow", "skip-gram"] | None = None
+    objective: Literal["negative-sampling", "hierarchical-softmax"] = "negative-sampling"
     subwords: bool = False
     dimensions: int = 100
     window: int | None = None
@@ -99,7 +99,7 @@ class TrainingSettings:
 
     @property
     def _has_context_vectors(self) -> bool:
-        return self.objective == "negative_sampling"
+        return self.objective == "negative-sampling"
 
     def check(self, limits: Limits) -> None:
         limits.check("max_dimensions", self.dimensions, "dimensions")
@@ -114,7 +114,7 @@ class TrainingSettings:
         workers = 1 if self.deterministic else self.workers or _cores()
         return replace(
             self,
-            architecture=self.architecture or ("skip_gram" if tiny else "cbow"),
+            architecture=self.architecture or ("skip-gram" if tiny else "cbow"),
             window=self.window or (15 if tiny else 5),
             min_count=self.min_count_for(tokens),
             epochs=self.epochs or min(max(round(5 * math.sqrt(_LARGE_CORPUS / tokens)), 5), 500),

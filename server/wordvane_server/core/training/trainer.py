@@ -100,7 +100,7 @@ def _record(settings: TrainingSettings, tokens: TokenSettings, tokenizer: Tokeni
     unused = {"split_clitics"}
     if not settings.subwords:
         unused |= {"shortest_ngram", "longest_ngram"}
-    if settings.objective != "negative_sampling":
+    if settings.objective != "negative-sampling":
         unused.add("negatives")
     if tokens.phrases:
         record["phrase_threshold"] = tokens.phrase_threshold

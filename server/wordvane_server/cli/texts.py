@@ -1,0 +1,28 @@
+"""The options of every command that reads files of texts."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+EncodingOption = Annotated[str | None, Option(metavar="NAME", help="Such as cp1252 or utf-16. Default: UTF-8.")]
+
+
+@dataclass
+class TextFlags:
+    column: Annotated[
+        str | None, Option(metavar="NAME|N", help="The CSV column or JSON field of the texts, counted from 1.")
+    ] = None
+    layout: Annotated[
+        Literal["lines", "table", "json-lines", "documents"] | None,
+        Option(help="Where each text ends. Default: by the file's name."),
+    ] = None
+    encoding: EncodingOption = None
+    member: Annotated[str | None, Option(metavar="NAME", help="Read only this file of an archive.")] = None
+    header: Annotated[bool | None, Option(help="Whether a table's first row names its columns.")] = None
+    delimiter: Annotated[str | None, Option(metavar="CHAR", help="Between a table's cells, if not found.")] = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """For any method of the SDK that takes texts."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
