@@ -8,7 +8,7 @@ MUTED = "#5f6b78"
 DOT = "#5b93d3"
 
 # Lightness, chroma and hue at even steps. The dark ends are light enough to read ink on.
-RELIEF = ((0.985, 0.016, 95), (0.958, 0.03, 120), (0.915, 0.042, 165), (0.85, 0.058, 208), (0.765, 0.075, 243))
+RELIEF = ((0.978, 0.018, 95), (0.955, 0.03, 120), (0.915, 0.042, 165), (0.85, 0.058, 208), (0.765, 0.075, 243))
 WARMTH = ((0.985, 0.008, 95), (0.94, 0.055, 90), (0.86, 0.10, 68), (0.76, 0.125, 40))
 Ramp = tuple[tuple[float, float, float], ...]
 

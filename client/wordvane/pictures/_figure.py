@@ -18,23 +18,32 @@ _MARGIN = 20
 _TOP = 40
 _TYPE = 8
 _LINE = 13
+_COLUMN = 42  # room for a typical word
 _MOST_KEYS = 40
 _FEW_LABELS = 150
 _CROWD = 1500  # more dots than labels can keep clear of
 
 
 def write_figure(picture: Picture, path: Path, kind: str, inches: float | None) -> None:
-    sheet, height = draw_figure(picture, inches)
-    sheet.save(path, kind, height)
+    draw_figure(picture, inches).save(path, kind)
 
 
-def draw_figure(picture: Picture, inches: float | None = None) -> tuple[Sheet, float]:
-    """The sheet, and how much of its height is used."""
+def draw_figure(picture: Picture, inches: float | None = None) -> Sheet:
+    """Without `inches`, the figure is the narrowest of three that has room for every label."""
     scene = scene_of(picture)
+    count = len(scene.layers[0].texts)
+    for width in [inches] if inches else [6, 8, 10] if count <= 2 * _FEW_LABELS else [10]:
+        sheet, labelled = _draw(scene, 72 * width)
+        if labelled == count:
+            break
+    return sheet
+
+
+def _draw(scene: Scene, width: float) -> tuple[Sheet, int]:
     layer = scene.layers[0]
-    width = 72 * (inches or min(10, max(6, 0.55 * math.sqrt(len(layer.texts)))))
+    tallest = width * min(1.1, 0.3 + math.sqrt(len(layer.texts)) / 12)
     inset = 0 if scene.grid else 24  # room for the labels of the outermost dots
-    scale = float(min((width - 2 * (_MARGIN + inset)) / scene.size[0], 1.1 * width / scene.size[1]))
+    scale = float(min((width - 2 * (_MARGIN + inset)) / scene.size[0], tallest / scene.size[1]))
     origin = np.array([(width - scale * scene.size[0]) / 2, _TOP + inset / 2])
     bottom = _TOP + scale * scene.size[1] + inset
     sheet = Sheet(width, bottom + (_MOST_KEYS + 8) * _LINE)
@@ -55,7 +64,8 @@ def draw_figure(picture: Picture, inches: float | None = None) -> tuple[Sheet, f
     notes = scene.facts + [f"{name.lower()} {value}" for name, value in scene.errors.items()]
     if labelled < len(layer.texts):
         notes.insert(1, f"{labelled:,} labelled")
-    return sheet, _draw_notes(sheet, notes, y) + 4
+    sheet.cut_at(_draw_notes(sheet, notes, y) + 4)
+    return sheet, labelled
 
 
 def _draw_map(sheet: Sheet, scene: Scene, grid: Grid, origin: Points, scale: float) -> tuple[int, list[Category]]:
@@ -65,6 +75,7 @@ def _draw_map(sheet: Sheet, scene: Scene, grid: Grid, origin: Points, scale: flo
     outlines = origin + (grid.centers[:, None] + grid.corners) * scale
     sheet.polygons(outlines, fills, "white" if scale > 8 else fills, min(0.8, max(0.2, scale / 60)))
     rim = (origin[0] + 2, sheet.width - origin[0] - 2)
+    cell_width, row = (grid.pitch * scale).tolist()
     inks = _inks(layer)
     keys = list(layer.categories)
     if regions:
@@ -72,29 +83,49 @@ def _draw_map(sheet: Sheet, scene: Scene, grid: Grid, origin: Points, scale: flo
         if not layer.categories:
             inks = [regions.categories[region].ink for region in regions.category_of[layer.cells]]
         for region, (x, y) in zip(regions.categories, (origin + regions.hearts * scale).tolist(), strict=True):
-            places = [(x, y + down, share) for down in (0, -8, 8) for share in (0.5, 0.35, 0.65, 0.2, 0.8)]
+            places = [(x + right, y + down * row, 0.5) for down in (0, -1, 1) for right in (0, -12, 12, -24, 24)]
             named = len(layer.texts) > _FEW_LABELS and sheet.write(
                 region.name, places, _TYPE + 1, region.ink, bold=True, backed=True, air=(6, 1), between=rim
             )
             if not named:
                 keys.append(region)
 
-    # A label may move off its point to find room, but its middle stays inside its cell.
-    reach_x, reach_y = (grid.pitch * scale * (0.3, 0.42)).tolist()
-    moves = [(x, y) for x in np.linspace(-reach_x, reach_x, 5) for y in np.linspace(-reach_y, reach_y, 13)]
     size = _TYPE if len(layer.texts) > _FEW_LABELS / 2 else _TYPE + 2
-    misses: Counter[tuple[int, int]] = Counter()
-    labelled = 0
-    centers, points = (origin + grid.centers[layer.cells] * scale).tolist(), (origin + layer.points * scale).tolist()
-    for text, ink, (center_x, center_y), (x, y) in zip(layer.texts, inks, centers, points, strict=True):
-        if misses[spot := _spot(x, y)] >= 2:
+    leading = 1.16 * size
+    lines = max(1, int(row * (0.86 if grid.hexagonal else 0.98) / leading))
+    crowds = np.bincount(layer.cells).tolist()
+    centers = (origin + grid.centers * scale).tolist()
+    written: Counter[int] = Counter()
+    missed: Counter[tuple[float, float]] = Counter()
+    air = (5, 0) if row >= leading else (8, 3)
+    for text, ink, cell in zip(layer.texts, inks, layer.cells.tolist(), strict=True):
+        x, y = centers[cell]
+        patch = (x // _LINE, y // _LINE)  # a cell, or several small ones
+        if missed[patch] > lines + 1:
             continue
-        places = [(center_x + right, center_y + down, 0.5) for right, down in moves]
-        places.sort(key=lambda place: 2 * abs(place[0] - x) + abs(place[1] - y))
-        written = sheet.write(shown(text), [(x, y, 0.5), *places], size, ink, air=(5, 0.3), between=rim)
-        labelled += written
-        misses[spot] += not written
-    return labelled, keys
+        moves = _moves(written[cell], crowds[cell], lines, cell_width)
+        places = [(x + right, y + down * leading, 0.5) for right, down in moves]
+        if sheet.write(shown(text), places, size, ink, air=air, between=rim):
+            written[cell] += 1
+        else:
+            missed[patch] += 1
+    return written.total(), keys
+
+
+def _moves(rank: int, crowd: int, lines: int, cell_width: float) -> list[tuple[float, float]]:
+    """Where a cell's next label may go, best first, in points to the right of the centre and lines below it.
+
+    The labels form a centred list, in several columns if need be. One that meets a neighbour's may move, but its
+    middle stays inside its cell.
+    """
+    columns = max(1, min(math.ceil(crowd / lines), int(cell_width / _COLUMN)))
+    used = min(lines, math.ceil(crowd / columns))
+    right = (rank % columns - (columns - 1) / 2) * cell_width / columns
+    down = min(rank // columns, used - 1) - (used - 1) / 2
+    others = [
+        (across * cell_width, half / 2) for across in (0, -0.15, 0.15, -0.3, 0.3) for half in range(1 - lines, lines)
+    ]
+    return sorted([(right, down), *others], key=lambda move: abs(move[0] - right) / 4 + abs(move[1] - down))
 
 
 def _draw_scatter(sheet: Sheet, layer: Layer, points: Points) -> int:
@@ -110,9 +141,10 @@ def _draw_scatter(sheet: Sheet, layer: Layer, points: Points) -> int:
     labelled: set[int] = set()
     # Labels first keep clear of the dots. Then a few cover dots, or the thick of a cluster would have none.
     for backed in (True,) if len(points) > _CROWD else (False, True):
-        misses: Counter[tuple[int, int]] = Counter()
+        misses: Counter[tuple[float, float]] = Counter()
         for index, (x, y) in enumerate(points.tolist()):
-            if index in labelled or misses[spot := _spot(x, y)] >= 2:
+            patch = (x // _LINE, y // _LINE)
+            if index in labelled or misses[patch] >= 2:
                 continue
             places: list[Place] = [(x + gap, y, 0), (x - gap, y, 1)]
             places += [(x, y + down, share) for share in (0.5, 0, 1) for down in (-line, line)]
@@ -120,13 +152,8 @@ def _draw_scatter(sheet: Sheet, layer: Layer, points: Points) -> int:
             if sheet.write(shown(layer.texts[index]), places, _TYPE, inks[index], backed=backed, air=air):
                 labelled.add(index)
             else:
-                misses[spot] += 1
+                misses[patch] += 1
     return len(labelled)
-
-
-def _spot(x: float, y: float) -> tuple[int, int]:
-    """A patch about one line high. Where labels have twice failed to fit, no more are tried."""
-    return int(x / _LINE), int(y / _LINE)
 
 
 def _inks(layer: Layer) -> list[str]:

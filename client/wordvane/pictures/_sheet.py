@@ -11,14 +11,14 @@ import numpy as np
 from matplotlib.collections import CircleCollection, LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
 from wordvane.pictures._grid import Points
 from wordvane.pictures._type import Typesetter
 
 Place = tuple[float, float, float]
-"""x, y of a text's middle line, and the share of its width that lies left of x."""
+"""x, y of a text's middle line, and the share of its width that lies left of x: 0, 0.5 or 1."""
 
 _DOTS_PER_INCH = 300
 _MOST_PIXELS = 6000  # along one side
@@ -28,13 +28,20 @@ FREE, DOTTED, TAKEN = range(3)
 
 class Sheet:
     def __init__(self, width: float, height: float) -> None:
-        """`height` is the most that may be used; `save` cuts the sheet shorter."""
-        self.width, self.height = width, height
-        self.figure = Figure((width / 72, height / 72), dpi=72, facecolor="white", frameon=True)
+        """`height` is the most that may be used; `cut_at` shortens the sheet."""
+        self.width = width
+        self.figure = Figure(dpi=72, facecolor="white", frameon=True)
         self.figure.set_layout_engine("none")
-        self._transform = Affine2D().scale(1 / width, -1 / height).translate(0, 1) + self.figure.transFigure
+        self._to_fractions = Affine2D()
+        self._transform = self._to_fractions + self.figure.transFigure
         self._typesetter = Typesetter()
         self._taken = np.zeros((math.ceil(height * _TILES_PER_POINT), math.ceil(width * _TILES_PER_POINT)), np.uint8)
+        self.cut_at(height)
+
+    def cut_at(self, height: float) -> None:
+        self.height = height
+        self.figure.set_size_inches(self.width / 72, height / 72)
+        self._to_fractions.clear().scale(1 / self.width, -1 / height).translate(0, 1)
 
     def polygons(self, outlines: Points, fills: Sequence[str], edge: str | Sequence[str], line_width: float) -> None:
         shapes = PolyCollection(list(outlines), facecolors=fills, edgecolors=edge, linewidths=line_width, zorder=1)
@@ -94,20 +101,22 @@ class Sheet:
         else:
             return False
         self.mark(*box, TAKEN)
-        label = Text(left + width / 2, baseline, text, color=color, fontproperties=font, usetex=False, parse_math=False)
-        label.set(transform=self._transform, ha="center", va="baseline", zorder=3)
+        label = Text(
+            left + share * width, baseline, text, color=color, fontproperties=font, usetex=False, parse_math=False
+        )
+        label.set(transform=self._transform, ha={0: "left", 0.5: "center", 1: "right"}[share], va="baseline", zorder=3)
         if backed:
             label.set_bbox({"boxstyle": "round,pad=0.22,rounding_size=0.35", "fc": "#ffffffdd", "lw": 0})
         self.figure.add_artist(label)
         return True
 
-    def save(self, path: Path, kind: str, height: float) -> None:
+    def save(self, path: Path, kind: str) -> None:
         self._typesetter.warn_of_gaps()
         self.figure.savefig(
             path,
             format=kind,
-            dpi=min(_DOTS_PER_INCH, _MOST_PIXELS * 72 / max(self.width, height)),
-            bbox_inches=Bbox.from_bounds(0, (self.height - height) / 72, self.width / 72, height / 72),
+            dpi=min(_DOTS_PER_INCH, _MOST_PIXELS * 72 / max(self.width, self.height)),
+            bbox_inches=self.figure.bbox_inches.frozen(),
             facecolor="white",
             transparent=False,
             metadata={"Date": None} if kind == "svg" else None,

@@ -12,11 +12,15 @@ from matplotlib.textpath import TextToPath
 _PREFERRED = ("Inter", "Noto Sans", "Source Sans 3", "Segoe UI", "Arial", "Liberation Sans", "DejaVu Sans")
 
 
+def _font(families: list[str], weight: str, size: float) -> FontProperties:
+    return FontProperties(families, style="normal", variant="normal", weight=weight, stretch="normal", size=size)
+
+
 class Typesetter:
     """Gives each text the first installed families that, between them, have all of its characters."""
 
     def __init__(self) -> None:
-        upright = {font.name for font in fontManager.ttflist if font.style == "normal"}
+        upright = {font.name for font in fontManager.ttflist if font.style == "normal" and font.weight == 400}
         others = sorted(upright - set(_PREFERRED), key=lambda name: ("Sans" not in name, len(name), name))
         self._families = [name for name in _PREFERRED if name in upright]
         self._families += [name for name in others if not name.startswith(("Last Resort", "cm"))]
@@ -36,7 +40,7 @@ class Typesetter:
         whole = [name for name in needed if all(ord(character) in self._covered(name) for character in text)]
         families = sorted(whole or needed or self._families[:1], key=self._families.index)
         weight = "bold" if bold and set(families) <= set(_PREFERRED) else "normal"
-        return text, FontProperties(families, "normal", "normal", weight, "normal", size)
+        return text, _font(families, weight, size)
 
     def measure(self, text: str, font: FontProperties) -> tuple[float, float, float]:
         """Width, height above the baseline and depth below it, in points. The last two cover at least a Latin line."""
@@ -59,6 +63,6 @@ class Typesetter:
 
     def _covered(self, family: str) -> frozenset[int]:
         if family not in self._characters:
-            path = findfont(FontProperties([family], "normal", "normal", "normal", "normal"))
+            path = findfont(_font([family], "normal", 10))
             self._characters[family] = frozenset(get_font(path).get_charmap())
         return self._characters[family]

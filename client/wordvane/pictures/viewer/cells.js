@@ -1,5 +1,7 @@
 const MOST_OUTLINED_CELLS = 2000;
 const BITMAP_SIDE = 2400;
+const AIR_ON_ROWS = [16, 1];
+const AIR_ON_LOW_ROWS = [20, 12];
 
 /** The ground of a map. A spot on it is a cell's number. */
 class Cells {
@@ -55,6 +57,13 @@ class Cells {
     return layer.cells[index];
   }
 
+  /** The room that a new label needs around it, or null. Where rows are low, only their middle lines are used. */
+  air(camera, layer, index) {
+    const row = camera.scale * this.pitch[1];
+    if (row < 34 && Math.abs(layer.points[2 * index + 1] - this.centers[2 * layer.cells[index] + 1]) > 1e-3) return null;
+    return row < 18 ? AIR_ON_LOW_ROWS : AIR_ON_ROWS;
+  }
+
   /** Labels at the rim are pushed inwards, so that they stay on the map. */
   labelX(camera, x, width) {
     const left = camera.screenX(0) + width / 2 + 3;
@@ -89,9 +98,9 @@ class Cells {
       const [width, height] = this.scene.size;
       context.drawImage(this.bitmap(shading), left, top, width * camera.scale, height * camera.scale);
     } else {
-      this.fill(context, cells, shading, left, top, camera.scale, clamp(camera.scale / 50, 0.3, 2));
+      const gap = clamp(camera.scale / 50, 0.3, 2);
+      this.paint(context, cells, shading, { left, top, scale: camera.scale, gap, border: clamp(camera.scale / 9, 1, 6) });
     }
-    if (!shading.ramp.length) this.drawBorders(context, camera);
   }
 
   /** All the cells, painted once, for views that hold too many to paint in every frame. */
@@ -100,17 +109,34 @@ class Cells {
       const scale = BITMAP_SIDE / Math.max(...this.scene.size);
       const [width, height] = this.scene.size.map((length) => Math.round(length * scale));
       const bitmap = element("canvas", { width, height });
-      this.fill(bitmap.getContext("2d"), this.members.keys(), shading, 0, 0, scale, scale < 24 ? -0.7 : scale / 50);
+      // Small cells overlap a little, since hairlines between them would shimmer.
+      const style = { left: 0, top: 0, scale, gap: scale < 24 ? -0.7 : scale / 50, border: Math.max(3, scale / 9) };
+      this.paint(bitmap.getContext("2d"), [...this.members.keys()], shading, style);
       this.bitmaps.set(shading, bitmap);
     }
     return this.bitmaps.get(shading);
   }
 
-  fill(context, cells, shading, left, top, scale, gap) {
+  paint(context, cells, shading, { left, top, scale, gap, border }) {
     for (const cell of cells) {
       context.fillStyle = shading.fills[cell];
       this.outline(context, cell, left, top, scale, gap);
       context.fill();
+    }
+    if (shading.ramp.length) return;
+    const { borders } = this.scene.regions;
+    const density = context.getTransform().a;
+    const [width, height] = [context.canvas.width / density, context.canvas.height / density];
+    const reach = scale * Math.max(...this.pitch);
+    Object.assign(context, { strokeStyle: "#fff", lineWidth: border, lineCap: "round" });
+    for (let i = 0; i < borders.length; i += 4) {
+      const x = left + borders[i] * scale;
+      const y = top + borders[i + 1] * scale;
+      if (x < -reach || y < -reach || x > width + reach || y > height + reach) continue;
+      context.beginPath();
+      context.moveTo(x, y);
+      context.lineTo(left + borders[i + 2] * scale, top + borders[i + 3] * scale);
+      context.stroke();
     }
   }
 
@@ -124,22 +150,6 @@ class Cells {
       context.lineTo(x + this.corners[i] * across, y + this.corners[i + 1] * down);
     }
     context.closePath();
-  }
-
-  drawBorders(context, camera) {
-    const { borders } = this.scene.regions;
-    const reach = camera.scale * Math.max(...this.pitch);
-    Object.assign(context, { strokeStyle: "#fff", lineWidth: clamp(camera.scale / 9, 1, 6), lineCap: "square" });
-    // One path for each edge: a single path of thousands of edges is far slower to rasterise.
-    for (let i = 0; i < borders.length; i += 4) {
-      const x = camera.screenX(borders[i]);
-      const y = camera.screenY(borders[i + 1]);
-      if (x < -reach || y < -reach || x > camera.width + reach || y > camera.height + reach) continue;
-      context.beginPath();
-      context.moveTo(x, y);
-      context.lineTo(camera.screenX(borders[i + 2]), camera.screenY(borders[i + 3]));
-      context.stroke();
-    }
   }
 
   mark(context, camera, cell) {

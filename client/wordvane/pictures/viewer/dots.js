@@ -1,11 +1,17 @@
-const MOST_ROUND_DOTS = 4000;
+const MOST_SMOOTH_DOTS = 2500;
+const MOST_OBSTACLES = 1500;
+const FADED = "#dfe3e8";
 const PICK_REACH = 14;
+const AIR_BESIDE_DOTS = [4, 1];
+const AIR_OVER_DOTS = [56, 44];
 
 /** The ground of a scatter plot. A spot on it is a point's number. */
 class Dots {
-  /** Labels try the right of their dots, then the left, the top and the bottom. */
-  sides = [[1, 0], [-1, 0], [0, -1], [0, 1]];
+  /** Labels try the right of their dots, then the left, the top, the bottom and the corners. */
+  sides = [[1, 0], [-1, 0], [0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1]];
   radius = 3;
+  /** The dots that labels keep clear of, or null in a crowd that leaves no room for that. */
+  obstacles = [];
   closestScale = 50000;
 
   constructor(scene) {
@@ -32,6 +38,10 @@ class Dots {
     return index;
   }
 
+  air(camera, layer, index, coversDots) {
+    return coversDots ? AIR_OVER_DOTS : AIR_BESIDE_DOTS;
+  }
+
   labelX(camera, x) {
     return x;
   }
@@ -56,41 +66,52 @@ class Dots {
 
   draw(context, camera, { isolated }) {
     const { points, categories, category_of: categoryOf } = this.layer;
-    this.radius = clamp(60 * Math.sqrt(camera.zoom / (points.length / 2)) + 0.8, 1.1, 4.5);
-    const { radius } = this;
-    // Of the dots that fall on nearly the same pixel, only the first is drawn.
-    const columns = Math.ceil(camera.width / 2) + 1;
-    const taken = new Uint8Array(columns * (Math.ceil(camera.height / 2) + 1));
-    const byColor = new Map([["#dfe3e8", []]]);
-    let count = 0;
-    for (let i = 0; i < points.length; i += 2) {
-      const x = camera.screenX(points[i]);
-      const y = camera.screenY(points[i + 1]);
+    this.radius = clamp((55 * camera.zoom ** 0.75) / Math.sqrt(points.length / 2) + 1, 1.3, 4.5);
+    const faded = [];
+    const vivid = [];
+    for (let index = points.length / 2 - 1; index >= 0; index--) {
+      const x = camera.screenX(points[2 * index]);
+      const y = camera.screenY(points[2 * index + 1]);
       if (x < 0 || y < 0 || x > camera.width || y > camera.height) continue;
-      const category = categories[categoryOf?.[i / 2]];
-      const faded = isolated && category !== isolated;
-      const pixel = (y >> 1) * columns + (x >> 1);
-      if (taken[pixel] >= (faded ? 1 : 2)) continue;
-      taken[pixel] = faded ? 1 : 2;
-      const color = faded ? "#dfe3e8" : (category?.color ?? this.scene.dot);
-      if (!byColor.has(color)) byColor.set(color, []);
-      byColor.get(color).push(x, y);
-      count++;
+      const category = categoryOf && categories[categoryOf[index]];
+      if (isolated && category !== isolated) faded.push({ x, y, color: FADED });
+      else vivid.push({ x, y, color: category?.color ?? this.scene.dot });
     }
-    for (const [color, places] of byColor) {
+    const dots = faded.concat(vivid);
+    this.obstacles = vivid.length <= MOST_OBSTACLES ? vivid : null;
+    if (dots.length > MOST_SMOOTH_DOTS) return this.stamp(context, dots);
+    for (const { x, y, color } of dots) {
       context.fillStyle = color;
-      for (let i = 0; i < places.length; i += 2) {
-        if (count > MOST_ROUND_DOTS) {
-          context.fillRect(places[i] - 0.85 * radius, places[i + 1] - 0.85 * radius, 1.7 * radius, 1.7 * radius);
-        } else {
-          context.beginPath();
-          context.arc(places[i], places[i + 1], radius, 0, 2 * Math.PI);
-          context.fill();
-        }
+      context.beginPath();
+      context.arc(x, y, this.radius, 0, 2 * Math.PI);
+      context.fill();
+    }
+  }
+
+  /** Write the dots straight into the canvas's pixels, which for a crowd is many times faster than paths. */
+  stamp(context, dots) {
+    const { width, height } = context.canvas;
+    if (this.image?.width !== width || this.image.height !== height) this.image = new ImageData(width, height);
+    const pixels = new Uint32Array(this.image.data.buffer).fill(0xffffffff);
+    const density = devicePixelRatio;
+    const radius = this.radius * density;
+    const reach = Math.ceil(radius);
+    const disc = [];
+    for (let down = -reach; down <= reach; down++) {
+      for (let right = -reach; right <= reach; right++) {
+        if (Math.hypot(down + 0.5, right + 0.5) <= radius) disc.push(down * width + right);
       }
     }
-    /** The dots that labels must keep clear of. In a crowd there is no room for that. */
-    this.obstacles = count <= 1500 ? [...byColor.values()].flat() : null;
+    const codes = new Map();
+    for (const { x, y, color } of dots) {
+      if (!codes.has(color)) codes.set(color, parseInt(`ff${color.match(/\w\w/g).reverse().join("")}`, 16) | 0);
+      const code = codes.get(color);
+      const column = Math.round(x * density);
+      const row = Math.round(y * density);
+      if (column < reach || row < reach || column + reach >= width || row + reach >= height) continue;
+      for (const offset of disc) pixels[row * width + column + offset] = code;
+    }
+    context.putImageData(this.image, 0, 0);
   }
 
   mark(context, camera, index) {

@@ -1,5 +1,6 @@
 const FONT_FAMILY = getComputedStyle(document.body).fontFamily;
 const TILE = 2;
+const PATCH = 16;
 const [FREE, DOTTED, TAKEN] = [0, 1, 2];
 
 /** Which parts of the canvas are taken, in tiles of TILE pixels. Boxes are rounded outwards. */
@@ -67,55 +68,70 @@ class Labels {
     return [width, Math.max(size * 1.1, 2 * ink.actualBoundingBoxAscent, 2 * ink.actualBoundingBoxDescent)];
   }
 
-  /** `found` is a label to stress, or null. `inkOf` gives a label's colour, or null to leave it out. */
-  draw(camera, { found, headings, inkOf }) {
+  /**
+   * `found` is a label to stress, or null. `inkOf` gives a label's colour, or null to leave it out.
+   * `controls` is the box of the buttons that float on the canvas.
+   */
+  draw(camera, { found, headings, inkOf, controls }) {
     const { context, ground } = this;
+    const { points } = this.layer;
     Object.assign(context, { textAlign: "center", textBaseline: "middle" });
     Object.assign(this, { camera, inkOf, taken: new Occupancy(camera.width, camera.height) });
-    const dots = ground.obstacles ?? [];
-    for (let i = 0; i < dots.length; i += 2) this.taken.mark(dots[i], dots[i + 1], ground.radius, ground.radius, DOTTED);
+    for (const { x, y } of ground.obstacles ?? []) this.taken.mark(x, y, ground.radius, ground.radius, DOTTED);
+    this.taken.mark(...controls, TAKEN);
     if (found !== null) this.drawFound(found);
     for (const heading of headings) this.drawHeading(heading);
 
     context.font = this.font;
     const previous = camera.zoom > 1.001 ? [...this.kept].sort((a, b) => a[0] - b[0]) : [];
     this.kept = new Map();
-    for (const [index, { side, tolerated }] of previous) {
-      if (index === found) continue;
-      if (!(ground.obstacles && this.place(index, [side], FREE, false))) this.place(index, [side], tolerated, false);
+    for (const [index, { side }] of previous) {
+      const [x, y] = [camera.screenX(points[2 * index]), camera.screenY(points[2 * index + 1])];
+      if (index === found || !inkOf(index) || x < 0 || y < 0 || x > camera.width || y > camera.height) continue;
+      // It stays until the view has drawn back so far that half of its air is gone.
+      for (const over of !ground.obstacles ? [DOTTED] : ground.radius ? [FREE, DOTTED] : [FREE]) {
+        const air = ground.air(camera, this.layer, index, over === DOTTED)?.map((length) => length >> 1);
+        if (air && this.place(index, x, y, [side], over, air, false)) break;
+      }
     }
     // Labels first keep clear of the dots. Then a few cover dots, or the thick of a cluster would have none.
-    for (const tolerated of !ground.obstacles ? [DOTTED] : dots.length ? [FREE, DOTTED] : [FREE]) {
-      for (let index = 0; index < this.layer.texts.length; index++) {
-        if (index !== found && !this.kept.has(index)) this.place(index, ground.sides, tolerated, true);
-      }
+    if (ground.obstacles) this.addLabels(found, ground.sides, FREE);
+    if (ground.radius) this.addLabels(found, ground.sides.slice(0, 2), DOTTED);
+  }
+
+  /** Where two labels have failed to fit in a patch of the canvas, no more are tried. That bounds a frame's work. */
+  addLabels(found, sides, tolerated) {
+    const { camera, layer, ground } = this;
+    const columns = Math.ceil(camera.width / PATCH);
+    const misses = new Uint8Array(columns * Math.ceil(camera.height / PATCH));
+    for (let index = 0; index < layer.texts.length; index++) {
+      const x = camera.screenX(layer.points[2 * index]);
+      const y = camera.screenY(layer.points[2 * index + 1]);
+      if (x < 0 || y < 0 || x >= camera.width || y >= camera.height) continue;
+      const patch = Math.floor(y / PATCH) * columns + Math.floor(x / PATCH);
+      if (misses[patch] >= 2 || index === found || this.kept.has(index)) continue;
+      const air = ground.air(camera, layer, index, tolerated === DOTTED);
+      if (air && this.inkOf(index) && !this.place(index, x, y, sides, tolerated, air, true)) misses[patch]++;
     }
   }
 
-  /** Draw a label on the first free side of its point. A new one needs air around it, and must be wholly in view. */
-  place(index, sides, tolerated, isNew) {
+  /** Draw a label on the first free side of its point. Only one that is already shown may slide off the canvas. */
+  place(index, pointX, pointY, sides, tolerated, [airX, airY], isNew) {
     const { camera, context, ground, taken, size } = this;
-    const pointX = camera.screenX(this.layer.points[2 * index]);
-    const pointY = camera.screenY(this.layer.points[2 * index + 1]);
-    if (pointX < 0 || pointY < 0 || pointX > camera.width || pointY > camera.height) return false;
-    const airX = !isNew ? 0 : tolerated ? 56 : ground.radius ? 4 : 12;
-    const airY = !isNew ? 0 : tolerated ? 44 : 1;
     const gap = ground.radius + 3;
     for (const side of sides) {
       // Measuring is slow, so first see whether even a narrow label would fit.
       const reach = gap + size / 2;
       if (!taken.allows(pointX + side[0] * reach, pointY + side[1] * reach, 2, size / 2 + airY / 2, tolerated)) continue;
-      const ink = this.inkOf(index);
-      if (!ink) return false;
       const [width, height] = (this.extents[index] ??= this.measure(this.text(index), size));
-      const x = ground.labelX(camera, pointX + side[0] * (gap + width / 2 + 2), width);
+      const x = ground.labelX(camera, pointX + side[0] * (width / 2 + (side[1] ? 0 : gap + 2)), width);
       const y = pointY + side[1] * (gap + height / 2);
       const inside = x >= width / 2 && y >= height / 2 && x + width / 2 <= camera.width && y + height / 2 <= camera.height;
       if ((isNew && !inside) || !taken.allows(x, y, width + airX, height + airY, tolerated)) continue;
       taken.mark(x, y, width, height, TAKEN);
-      this.kept.set(index, { x, y, width, height, side, tolerated });
+      this.kept.set(index, { x, y, width, height, side });
       if (tolerated) this.backing(x, y, width + 6, height + 2, "#ffffffe0");
-      context.fillStyle = ink;
+      context.fillStyle = this.inkOf(index);
       context.fillText(this.text(index), x, y);
       return true;
     }

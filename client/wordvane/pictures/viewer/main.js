@@ -51,7 +51,9 @@ function drawFrame() {
     Object.assign(context, { strokeStyle: scene.ink, lineWidth, lineJoin: "round" });
     if (spot !== null) ground.mark(context, camera, spot);
   }
-  labelsOf.get(view.layer).draw(camera, { found: view.found, headings: headings(), inkOf });
+  const { offsetLeft, offsetTop, offsetWidth, offsetHeight } = byId("controls");
+  const controls = [offsetLeft + offsetWidth / 2, offsetTop + offsetHeight / 2, offsetWidth, offsetHeight];
+  labelsOf.get(view.layer).draw(camera, { found: view.found, headings: headings(), inkOf, controls });
 }
 
 /** A label may reach past its own cell or dot, so one under the pointer counts first. */
