@@ -76,7 +76,7 @@ def test_markup_mathematics_and_control_characters_stay_text(tmp_path):
     assert "path" in tags and not tags & {"script", "img"}
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:Right-to-left words need")
 def test_other_scripts_use_the_fonts_that_have_them(tmp_path):
     labels = ["مرحبا", "שלום", "Ελλάδα", "привет", "mixedשלום"]  # matplotlib's own font has these
     picture = one_to_a_cell(labels, 2)

@@ -13,7 +13,7 @@ _PREFERRED = ("Inter", "Noto Sans", "Source Sans 3", "Segoe UI", "Arial", "Liber
 
 
 def _font(families: list[str], weight: str, size: float) -> FontProperties:
-    return FontProperties(families, style="normal", variant="normal", weight=weight, stretch="normal", size=size)
+    return FontProperties(family=families, style="normal", variant="normal", weight=weight, stretch="normal", size=size)
 
 
 class Typesetter:
