@@ -50,10 +50,10 @@ class Dots {
     return camera.home.scale * Math.sqrt(this.layer.texts.length / 60);
   }
 
-  /** Points that hide each other are listed together. */
-  describe(index, camera) {
+  /** Points that hide each other at this scale are listed together. */
+  describe(index, scale) {
     const { layer } = this;
-    const hidden = this.around(layer.points[2 * index], layer.points[2 * index + 1], 2 / camera.scale);
+    const hidden = this.around(layer.points[2 * index], layer.points[2 * index + 1], 2 / scale);
     const items = hidden.filter((other) => other !== index);
     return {
       title: layer.texts[index],

@@ -65,7 +65,7 @@ function spotAt(x, y) {
 function hover(spot, x, y) {
   const card = byId("hover");
   if (spot === null || spot === view.pinned) card.hidden = true;
-  else if (spot !== view.hovered || card.hidden) showCard(card, ground.describe(spot, camera), 20);
+  else if (spot !== view.hovered || card.hidden) showCard(card, ground.describe(spot, camera.scale), 20);
   if (!card.hidden) {
     const beside = (at, length, room) => Math.max(4, at + 16 + length < room ? at + 16 : at - 16 - length);
     card.style.translate = `${beside(x, card.offsetWidth, camera.width)}px ${beside(y, card.offsetHeight, camera.height)}px`;
@@ -78,7 +78,7 @@ function pin(spot, found = null) {
   card.hidden = byId("hover").hidden = true;
   update({ pinned: spot, found });
   if (spot === null) return;
-  const description = ground.describe(spot, camera);
+  const description = ground.describe(spot, (camera.flight?.to ?? camera).scale);
   showCard(card, description, 5000, description.layer === view.layer ? found : null);
   card.append(element("button", { title: "Close", ariaLabel: "Close", onclick: () => pin(null) }, "×"));
 }
@@ -88,8 +88,8 @@ function flyTo(index) {
   const spot = ground.spotOf(view.layer, index);
   const scale = Math.max(camera.home.scale, ground.readingScale(camera, spot));
   if (view.isolated) restyle({});
-  pin(spot, index);
   camera.fly({ x: points[2 * index], y: points[2 * index + 1], scale });
+  pin(spot, index);
 }
 
 function isolate(category) {
