@@ -40,6 +40,12 @@ class Reading:
     def __bool__(self) -> bool:
         return bool(self.matched or self.from_subwords or self.skipped)
 
+    def add(self, other: "Reading") -> None:
+        if other:
+            self.matched |= other.matched
+            self.from_subwords = list(dict.fromkeys(self.from_subwords + other.from_subwords))
+            self.skipped = list(dict.fromkeys(self.skipped + other.skipped))[:_SKIPPED_REPORTED]
+
 
 @dataclass(slots=True)
 class Point:

@@ -1,16 +1,19 @@
 """Applies `SearchOptions`: which rows may be results, and which of them are the best."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane_server.core.arrays import Floats, Ints
+from wordvane_server.core.arrays import Floats, Ints, blocks
 from wordvane_server.core.search.debris import is_debris
 from wordvane_server.core.search_options import SearchOptions
 from wordvane_server.core.space import Space
 from wordvane_server.core.vocabulary import fold
+
+DEEPER = 4  # how much further a ranking goes when its top did not fill the limit
 
 _GROUP = 64  # scores that share one maximum in `highest`
 
@@ -46,33 +49,43 @@ class Selection:
         """How far down a ranking the limit is usually filled."""
         return self.options.limit * (2 if self.options.clean else 1) + len(own_rows) + min(len(self.excluded), 20)
 
-    def best(self, scores: Floats, own_rows: Sequence[int], *, sign: int = 1) -> Hits:
-        """From one score for each of `rows`. Distances come negated, with a `sign` of -1."""
+    def parts(self, size: int) -> list[Ints | slice]:
+        """`rows`, some at a time."""
+        return [block if self.allowed is None else self.allowed[block] for block in blocks(len(self), size)]
+
+    def best(self, values: Floats, own_rows: Sequence[int], *, distances: bool = False) -> Hits:
+        """The results, from one value for each of `rows`."""
+        scores, sign = (-values, -1) if distances else (values, 1)
         depth = self.depth(own_rows)
         while True:
             places = highest(scores, depth)
-            rows = places if self.allowed is None else self.allowed[places]
-            hits, complete = self.keep(Hits(rows, scores[places]), own_rows, sign=sign)
+            hits, complete = self.keep(Hits(rows_at(self.rows, places), scores[places]), own_rows, sign=sign)
             if complete or len(places) < depth:
-                return hits
-            depth *= 4
+                return Hits(hits.rows, sign * hits.scores)
+            depth *= DEEPER
 
     def keep(self, ranking: Hits, own_rows: Sequence[int], *, sign: int = 1) -> tuple[Hits, bool]:
-        """The results among the top of a ranking, and whether a deeper ranking would give no more."""
+        """The results among the top of a ranking, and whether a deeper ranking would give no more.
+
+        Distances come negated, with a `sign` of -1.
+        """
         options, (rows, scores) = self.options, ranking
-        left_out = self.excluded if options.include_query else self.excluded.union(own_rows)
-        wanted = self.space.scales[rows] != 0
+        passing = len(rows)
         if options.threshold is not None:
-            wanted &= scores >= np.float32(sign * options.threshold)
-        passed_threshold = options.threshold is not None and len(rows) and scores[-1] < sign * options.threshold
+            passing = int(np.count_nonzero(scores >= np.float32(sign * options.threshold)))
+        excluded, stop = self.excluded, self.stop
+        own = () if options.include_query else set(own_rows)
         places = [
-            place for place, (row, ok) in enumerate(zip(rows.tolist(), wanted.tolist(), strict=True))
-            if ok and row not in left_out
-        ]  # fmt: skip
+            place
+            for place, row in enumerate(rows.tolist()[:passing])
+            if row < stop and row not in own and row not in excluded
+        ]
+        if len(self.space.zero_rows):
+            places = list(compress(places, self.space.scales[rows[places]].tolist()))
         if options.clean:
             places = self._cleaned(rows, places, own_rows)
         kept = np.array(places[: options.limit], np.int64)
-        return Hits(rows[kept], scores[kept]), bool(len(kept) == options.limit or passed_threshold)
+        return Hits(rows[kept], scores[kept]), len(kept) == options.limit or passing < len(rows)
 
     def _cleaned(self, rows: Ints, places: list[int], own_rows: Sequence[int]) -> list[int]:
         vocabulary = self.space.vocabulary
@@ -111,7 +124,8 @@ def best_rows(
     Values are similarities, highest first, or with `distances` lowest first. Zero vectors and NaN are never results.
     """
     selection = Selection(space, options)
-    if not distances:
-        return selection.best(values[selection.rows], own_rows)
-    rows, negated = selection.best(-values[selection.rows], own_rows, sign=-1)
-    return Hits(rows, -negated)
+    return selection.best(values[selection.rows], own_rows, distances=distances)
+
+
+def rows_at(rows: Ints | slice, places: Ints) -> Ints:
+    return places + (rows.start or 0) if isinstance(rows, slice) else rows[places]

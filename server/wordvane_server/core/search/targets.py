@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import faiss
 import numpy as np
 
 from wordvane_server.core.arrays import Floats, Ints
@@ -42,7 +43,22 @@ class Targets:
 
     def scores(self, directions: Floats, rows: Ints | slice) -> Floats:
         """(directions, rows), exactly."""
-        scores = _cosines(self.space.vectors[rows], self.space.scales[rows], directions)
+        return self._adjusted(_cosines(self.space.vectors[rows], self.space.scales[rows], directions), rows)
+
+    def paired_scores(self, directions: Floats, rows: Ints) -> Floats:
+        """Each direction's exact scores for its own line of `rows`; -inf for a row of -1."""
+        scores, pointer = np.empty(rows.shape, np.float32), faiss.swig_ptr
+        faiss.fvec_inner_products_by_idx(  # type: ignore[attr-defined]
+            pointer(scores), pointer(directions), pointer(self.space.vectors), pointer(rows),
+            self.space.dimensions, *rows.shape,
+        )  # fmt: skip
+        scores[rows < 0] = 0
+        scores *= self.space.scales[rows]
+        scores = self._adjusted(np.minimum(scores, 1, out=scores), rows)
+        scores[rows < 0] = -np.inf
+        return scores
+
+    def _adjusted(self, scores: Floats, rows: Ints | slice) -> Floats:
         if self.gain != 1:
             scores *= self.gain
         if self.bias is not None:
