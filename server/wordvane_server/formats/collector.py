@@ -1,5 +1,6 @@
 """The checks that every source of words and vectors shares, applied a block at a time on the way to disk."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from wordvane_server.core.space import Space
 
 MOST_REPAIRS = 10_000  # listed one by one; all are counted
 _NAMED_IN_A_WARNING = 5
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _BYTES_PER_WORD = 200  # a short Python string, its place in a dict, and the vocabulary's arrays
 
 
@@ -47,7 +49,7 @@ class Collector:
     """
 
     def __init__(self, scratch: Path, limits: Limits, source: str | None = None, unit: str = "row") -> None:
-        self.limits, self.source, self.unit = limits, source, unit
+        self.scratch, self.limits, self.source, self.unit = scratch, limits, source, unit
         self.rows_read = 0
         self.dimensions = 0
         self.repairs: list[Repair] = []
@@ -55,7 +57,7 @@ class Collector:
         self._examples: dict[Flaw, list[str]] = {}
         self._notes: list[str] = []
         self._words: dict[str, None] = {}
-        self._word_bytes = 0
+        self._characters = 0
         self._path = scratch / f"{uuid4().hex}.f32"
 
     def add(self, words: Sequence[str], vectors: NDArray[Any], places: Sequence[int] | None = None) -> None:
@@ -68,7 +70,7 @@ class Collector:
             places = range(self.rows_read + 1, self.rows_read + len(words) + 1)
         self.rows_read += len(words)
         self.expect_dimensions(vectors.shape[1], places[0])
-        self._check_words(words, places)
+        words = self._checked(words, places)
         with np.errstate(over="ignore", invalid="ignore"):
             block = np.ascontiguousarray(vectors, np.float32)
             sizes = lengths(block)
@@ -122,16 +124,22 @@ class Collector:
         message = f"{where}: {problem}" if where else problem
         return InvalidFile(message) if self.source else InvalidArgument(message[0].upper() + message[1:])
 
-    def _check_words(self, words: Sequence[str], places: Sequence[int]) -> None:
+    def _checked(self, words: Sequence[str], places: Sequence[int]) -> Sequence[str]:
+        """The words, with a backslash escape for each byte that "surrogateescape" decoding let through."""
         longest = max(words, key=len)
         place = f"{self.unit} {places[words.index(longest)]}"
         self.limits.check("max_word_length", len(longest), f"characters in the word of {place}", "Shorten it")
-        try:
-            self._word_bytes += len("".join(words).encode())
-        except UnicodeEncodeError:
-            raise self.error("a word holds half of a Unicode surrogate pair. Check the encoding.") from None
-        memory = len(self._words) * _BYTES_PER_WORD + 3 * self._word_bytes
+        text = "".join(words)
+        self._characters += len(text)
+        memory = len(self._words) * _BYTES_PER_WORD + 4 * self._characters
         self.limits.check("max_job_memory", memory, "bytes of memory for the words", "Read only the first words")
+        if not _SURROGATE.search(text):
+            return words
+        escaped = [_SURROGATE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02x}", word) for word in words]
+        for row, word in enumerate(escaped):
+            if word != words[row]:
+                self.repair(Flaw.UNDECODABLE_WORD, places[row], word)
+        return escaped
 
     def _admit(self, words: Sequence[str], places: Sequence[int]) -> NDArray[np.bool_]:
         """Record the words, and say which are new."""

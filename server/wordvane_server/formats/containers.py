@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import re
+import shutil
 import tarfile
 import zipfile
 import zlib
@@ -13,12 +14,14 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
+from uuid import uuid4
 
 from wordvane_server.core.errors import InvalidFile, LimitExceeded, listed, quoted
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.progress import Progress
 
 _BUFFER = 1 << 20
+_HEAD_BYTES = 1 << 16  # what `peek` shows of a stream that has not been read
 # Real text packs 3 to 10 times. A small corpus may repeat one sentence, so any ratio passes below the free size.
 _BOMB_RATIO = 200
 _BOMB_FREE_BYTES = 256 << 20
@@ -66,6 +69,19 @@ class Content:
         """In bytes of the upload."""
         return Progress(phase, self._upload.raw.tell(), self._upload.size)
 
+    def check_unpacked(self, size: int) -> None:
+        """For a format with compression of its own: refuse a size past the limit, or that of a bomb."""
+        self._upload.check(size)
+
+    def on_disk(self, scratch: Path) -> Path:
+        """For formats that need random access: the unread content as a file, copied only if it is packed."""
+        if self.path:
+            return self.path
+        path = scratch / uuid4().hex
+        with path.open("wb") as copy:
+            shutil.copyfileobj(self.stream, copy, _BUFFER)
+        return path
+
 
 @contextmanager
 def unpacked(file: UserFile, limits: Limits, member: str | None = None) -> Iterator[Content]:
@@ -77,7 +93,8 @@ def unpacked(file: UserFile, limits: Limits, member: str | None = None) -> Itera
 
 def contents(file: UserFile, limits: Limits) -> Generator[Content, None, None]:
     """Every file in an archive in stored order, or the file itself. Each is open until the next is asked for."""
-    with io.BufferedReader(io.FileIO(file.path), 1 << 16) as raw:
+    raw: io.BufferedReader = io.BufferedReader(io.FileIO(file.path), _HEAD_BYTES)
+    with raw:
         upload = _Upload(file, raw, limits)
         stream = upload.decompressed(raw)
         head = stream.peek(512)
@@ -159,7 +176,7 @@ class _Upload:
             self.check(self._unpacked[layer])
             return data
 
-        return io.BufferedReader(_Reader(read), 1 << 16)
+        return io.BufferedReader(_Reader(read), _HEAD_BYTES)
 
     def check(self, size: int) -> None:
         self.limits.check("max_unpacked_bytes", size, f"unpacked bytes in {self.name}", "Send a smaller file")

@@ -13,7 +13,7 @@ _BLOCK_BYTES = 1 << 18
 
 def text_blocks(content: Content, encoding: str | None) -> Iterator[str]:
     """The text in pieces of any length, without a byte-order mark, and with a line feed for every line end."""
-    decoder = io.IncrementalNewlineDecoder(_decoder(encoding or "utf-8"), translate=True)
+    decoder = io.IncrementalNewlineDecoder(decoder_for(encoding or "utf-8"), translate=True)
     line = 1
     data = b"unread"
     while data:
@@ -44,7 +44,7 @@ def numbered_lines(content: Content, encoding: str | None, limits: Limits) -> It
         yield number, rest
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def decoder_for(encoding: str) -> codecs.IncrementalDecoder:
     try:
         "".encode(encoding)  # also refuses codecs such as "zip" that are not for text
     except (LookupError, ValueError):
