@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from tests.servers import Server
+from tests.services import seaweedfs
 from wordvane_server.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -84,3 +85,10 @@ def cli(server, monkeypatch):
         return Run(status, out.getvalue(), err.getvalue())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def object_store(tmp_path_factory):
+    """A real S3 server: its process, and the variables that reach it."""
+    with seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as found:
+        yield found

@@ -107,7 +107,9 @@ class AsyncLink(_Link):
         self._readers = ThreadPoolExecutor(_MOST_STREAMS, "wordvane")
 
     def call(self, method: Method, request: bytes | Iterator[bytes], timeout: float | None) -> Any:
-        return (self._streams if method.streams else super()).call(method, request, timeout)
+        if method.streams:
+            return self._streams.call(method, request, timeout)
+        return super().call(method, request, timeout)
 
     def read(self, call: Iterator[Message]) -> Any:
         return asyncio.wrap_future(self._readers.submit(self._streams.read, call))

@@ -13,6 +13,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from wordvane_server import jobs
@@ -21,12 +22,14 @@ from wordvane_server.core.progress import Progress, Work
 from wordvane_server.jobs.job import Job, JobSettings
 from wordvane_server.jobs.processes import end_with_parent
 from wordvane_server.store.shelf import Shelf
-from wordvane_server.store.store import Store
+from wordvane_server.store.store import Location, Store
 
 LENGTH = struct.Struct("<Q")
 _REPORT_SECONDS = 0.05
 _RETIRE_BYTES = 1 << 30  # a heap that has grown this far is seldom given back whole
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+_backend = cache(Location.backend)  # keeps its connections between jobs
 
 
 def framed(message: object) -> bytes:
@@ -35,7 +38,7 @@ def framed(message: object) -> bytes:
 
 
 def _run(settings: JobSettings, work: Callable[[Job], Work[Any]], report: Callable[[Progress], object]) -> object:
-    store = Store(settings.location.backend(), read_only=settings.read_only)
+    store = Store(_backend(settings.location), read_only=settings.read_only)
     with suppress(Unavailable):  # cached models can still be read
         store.catalog(fresh=True)
     steps = work(Job(Shelf(store), settings.limits, settings.scratch, settings.dask_scheduler))

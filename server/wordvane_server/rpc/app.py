@@ -61,7 +61,7 @@ class App:
         while True:
             self.metrics.set_gauges(len(self.shelf), self.jobs.running, self.admitted_jobs - self.jobs.running)
             try:
-                self.shelf.tidy(await asyncio.to_thread(self.store.catalog, fresh=True))
+                await asyncio.to_thread(self.shelf.tidy)
                 if rounds % _SWEEP_EVERY == 0:
                     await asyncio.to_thread(self.store.sweep)
                 rounds, trouble = rounds + 1, ""

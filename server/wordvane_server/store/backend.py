@@ -1,5 +1,6 @@
 """What the store needs from the place where it keeps bytes."""
 
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
@@ -31,11 +32,14 @@ class Backend(Protocol):
     def read(self, folder: str, file: str) -> bytes:
         """One small file of a version. Raises FileNotFoundError."""
 
-    def fetch(self, folder: str) -> Path:
-        """A version as a local folder, ready to map."""
+    def fetch(self, folder: str, label: str) -> Path:
+        """A version as a local folder, ready to map. `label` names it in errors."""
 
     def discard_copy(self, folder: str) -> None:
         """Drop any cached copy of a version, so that the next fetch reads the original."""
+
+    def tidy_copies(self, stored: Collection[str], used: Collection[str]) -> None:
+        """Drop the cached copies of folders that are no longer stored, and note which were just used."""
 
     def remove(self, folder: str) -> None:
         """Delete a version's folder, if it exists."""

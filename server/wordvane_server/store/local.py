@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
@@ -69,11 +70,14 @@ class LocalBackend:
     def read(self, folder: str, file: str) -> bytes:
         return (self._versions / folder / file).read_bytes()
 
-    def fetch(self, folder: str) -> Path:
+    def fetch(self, folder: str, label: str) -> Path:
         return self._versions / folder
 
     def discard_copy(self, folder: str) -> None:
         """The folder is the original."""
+
+    def tidy_copies(self, stored: Collection[str], used: Collection[str]) -> None:
+        """There are no copies."""
 
     def remove(self, folder: str) -> None:
         shutil.rmtree(self._versions / folder, ignore_errors=True)

@@ -41,6 +41,11 @@ class Version:
         self.size = bundle.manifest.size
         self.damage = ""
 
+    @property
+    def on_disk(self) -> bool:
+        """False once it was deleted, or its cached copy was dropped. It still answers while it is mapped."""
+        return self._bundle.folder.exists()
+
     def verify(self) -> Work[None]:
         """Check every byte. Work that copies a version does this first, so that damage cannot spread."""
         return self._bundle.verify()
@@ -68,7 +73,7 @@ class Version:
                 return attach(derived)
             except Exception:  # such as an index that only another release of faiss reads
                 _log.exception("index unreadable", extra={"version": str(self.id)})
-        if self._bundle.folder.exists():  # otherwise the version was just deleted
+        if self.on_disk:
             self._shelf.in_background(self._rebuild_index(name, attach, build), slow=True)
         return None
 
@@ -133,16 +138,22 @@ class Shelf:
         with self._opening.setdefault(catalog.entry(wanted).folder, threading.Lock()):
             if (ready := self.peek(opener, reference)) is not None:
                 return ready
-            version = Version(self, *self.store.fetch(opener.kind, reference))
-            if self.serving and version.size <= _CHECKED_AT_ONCE:
-                finish(self._check(version))
-                if version.damage:
-                    raise DataLoss(version.damage)
-            elif self.serving:
-                self.in_background(self._check(version), slow=True)
+            version = self._fetch(opener.kind, reference)
+            if version.damage:  # perhaps only the cached copy was
+                version = self._fetch(opener.kind, reference)
+            if version.damage:
+                raise DataLoss(version.damage)
             loaded = opener.load(self, version)
             self._opened[version.folder] = version, loaded
             return loaded
+
+    def _fetch(self, kind: Kind, reference: str) -> Version:
+        version = Version(self, *self.store.fetch(kind, reference))
+        if self.serving and version.size <= _CHECKED_AT_ONCE:
+            finish(self._check(version))
+        elif self.serving:
+            self.in_background(self._check(version), slow=True)
+        return version
 
     def _check(self, version: Version) -> Work[None]:
         try:
@@ -166,15 +177,19 @@ class Shelf:
         with suppress(RuntimeError):  # raised once the shelf is closed
             (self._slow if slow else self._quick).submit(run)
 
-    def tidy(self, catalog: Catalog) -> None:
-        """Let go of deleted versions, which returns their space, and of the longest open when too many are."""
+    def tidy(self) -> None:
+        """Let go of deleted versions, which returns their space, and of idle ones when too many are open."""
+        catalog = self.store.catalog(fresh=True)
         stored = {entry.folder for _, entry in catalog.versions()}
-        kept = [folder for folder in list(self._opened) if folder in stored][-_MOST_OPEN:]
-        for folder in self._opening.keys() - set(kept):
-            if not self._opening[folder].locked():
+        used = {version.folder for version, _ in list(self._recent[1].values())}
+        self.store.backend.tidy_copies(stored | catalog.loose.keys(), used)
+        living = [version.folder for version, _ in list(self._opened.values()) if version.on_disk]
+        kept = sorted((folder for folder in living if folder in stored), key=used.__contains__)[-_MOST_OPEN:]
+        for folder in (self._opening.keys() | self._opened.keys()) - set(kept):
+            if not self._opening.setdefault(folder, threading.Lock()).locked():
                 del self._opening[folder]
                 self._opened.pop(folder, None)
-                self._recent = None, {}
+        self._recent = None, {}
 
     def close(self) -> None:
         self._closed = True

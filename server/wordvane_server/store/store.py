@@ -32,7 +32,15 @@ class Location:
     cache_bytes: int = 0
 
     def backend(self) -> Backend:
-        return LocalBackend(Path(self.data))
+        if "://" not in self.data:
+            return LocalBackend(Path(self.data))
+        if not self.data.startswith("s3://"):
+            raise InvalidArgument(f"Cannot keep data at {self.data}. Name a folder, or s3://BUCKET/PREFIX.")
+        try:
+            from wordvane_server.store.s3 import S3Backend
+        except ImportError:
+            raise InvalidArgument("An S3 store needs obstore. Install Wordvane with its `s3` extra.") from None
+        return S3Backend(self.data, Path(self.cache), self.cache_bytes)
 
 
 @dataclass(frozen=True)
@@ -100,15 +108,19 @@ class Store:
             return catalog.resolve(kind, reference), catalog
 
     def fetch(self, kind: Kind, reference: str) -> tuple[VersionId, Entry, Bundle]:
+        """Map a version. A first failure may be a race with a delete, or a bad cached copy, so it tries again."""
+        failed = None
         while True:
             version, catalog = self.resolve(kind, reference)
             entry = catalog.entry(version)
             try:
-                return version, entry, Bundle(self.backend.fetch(entry.folder), label(version), entry.sha256)
+                folder = self.backend.fetch(entry.folder, label(version))
+                return version, entry, Bundle(folder, label(version), entry.sha256)
             except DataLoss:
+                if failed == (failed := version):
+                    raise
                 self.backend.discard_copy(entry.folder)
-                if version in dict(self.catalog(fresh=True).versions(kind)):
-                    raise  # otherwise the read raced a delete
+                self.catalog(fresh=True)
 
     def describe(self, kind: Kind, reference: str) -> Summary:
         version, catalog = self.resolve(kind, reference)
