@@ -1,6 +1,7 @@
 """Checks the address that a server is about to listen on."""
 
 import socket
+import sys
 from contextlib import suppress
 
 from wordvane_server.core.errors import InvalidArgument, quoted
@@ -18,6 +19,8 @@ def host_and_port(address: str) -> tuple[str, int]:
 
 def claim_address(settings: Settings) -> str:
     """The address with its port chosen, once it is known to be safe and free."""
+    if settings.workers > 1 and (sys.platform != "linux" or settings.listen.startswith("unix:")):
+        raise InvalidArgument("Only a TCP port on Linux spreads calls over workers. Use one worker, or HOST:PORT.")
     if settings.listen.startswith("unix:"):
         return _claim_socket(settings)
     host, port = host_and_port(settings.listen)
@@ -39,8 +42,6 @@ def claim_address(settings: Settings) -> str:
 
 
 def _claim_socket(settings: Settings) -> str:
-    if settings.workers > 1:
-        raise InvalidArgument("Several workers cannot share a Unix socket. Listen on HOST:PORT.")
     with socket.socket(socket.AF_UNIX) as probe, suppress(OSError):
         probe.connect(settings.listen.removeprefix("unix:").removeprefix("//"))
         raise InvalidArgument(f"Another server listens on {settings.listen}. Stop it, or choose another path.")

@@ -23,6 +23,7 @@ from wordvane_server.rpc.logs import start_logs
 from wordvane_server.rpc.metrics import forget_worker, serve_metrics
 from wordvane_server.rpc.server import tls_credentials
 from wordvane_server.rpc.settings import Settings
+from wordvane_server.rpc.shared_port import SharedPort
 
 _log = logging.getLogger(__name__)
 
@@ -58,9 +59,11 @@ def _supervise(settings: Settings, shared: Path, on_ready: Callable[[], object])
     for number in worker.STOP_SIGNALS:
         signal.signal(number, lambda number, _: stops.append(number))
     children: list[subprocess.Popen[bytes]] = []
+    port = SharedPort(*host_and_port(settings.listen))
     try:
-        if not _start(settings, shared, settings.workers, children):
-            raise Unavailable("A worker could not start. See the log above.")
+        with port.open_to_workers():
+            if not _start(settings, shared, settings.workers, children):
+                raise Unavailable("A worker could not start. See the log above.")
         on_ready()
         while not stops:
             for child in [child for child in children if child.poll() is not None]:
@@ -68,9 +71,13 @@ def _supervise(settings: Settings, shared: Path, on_ready: Callable[[], object])
                 kill_child(child)
                 forget_worker(child.pid)
                 children.remove(child)
-            started = _start(settings, shared, settings.workers - len(children), children)
+            started = True
+            if missing := settings.workers - len(children):
+                with port.open_to_workers():
+                    started = _start(settings, shared, missing, children)
             time.sleep(0.1 if started else 2)
     finally:
+        port.close()
         for child in children:
             child.terminate()
         for child in children:
