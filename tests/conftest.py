@@ -92,3 +92,11 @@ def object_store(tmp_path_factory):
     """A real S3 server: its process, and the variables that reach it."""
     with seaweedfs(tmp_path_factory.mktemp("seaweedfs")) as found:
         yield found
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep on one test process the tests that share something slow to start."""
+    for item in items:
+        shares_s3 = item.path.name in ("test_store.py", "test_replicas.py")
+        item.add_marker(pytest.mark.xdist_group("s3" if shares_s3 else f"{item.path.parent.name}.{item.path.stem}"))
