@@ -15,4 +15,7 @@ from wordvane._records import Records as Records
 from wordvane._search import Neighbor as Neighbor
 from wordvane._search import Neighbors as Neighbors
 from wordvane._search import Reading as Reading
+from wordvane._transfer import Export as Export
+from wordvane._transfer import ImportedModel as ImportedModel
+from wordvane._transfer import Repair as Repair
 from wordvane.errors import WordvaneError as WordvaneError

@@ -16,29 +16,29 @@ from wordvane.v1 import common_pb2 as wordvane_dot_v1_dot_common__pb2
 from wordvane.v1 import model_info_pb2 as wordvane_dot_v1_dot_model__info__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1awordvane/v1/transfer.proto\x12\x0bwordvane.v1\x1a\x18wordvane/v1/common.proto\x1a\x1cwordvane/v1/model_info.proto\"s\n\x12ImportModelRequest\x12.\n\x05start\x18\x01 \x01(\x0b\x32\x1d.wordvane.v1.ImportModelStartH\x00\x12%\n\x06upload\x18\x02 \x01(\x0b\x32\x13.wordvane.v1.UploadH\x00\x42\x06\n\x04part\"\xad\x01\n\x10ImportModelStart\x12\x0c\n\x04name\x18\x01 \x01(\t\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12\x12\n\x05\x66irst\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x15\n\x08\x65ncoding\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06member\x18\x05 \x01(\tH\x02\x88\x01\x01\x42\x08\n\x06_firstB\x0b\n\t_encodingB\t\n\x07_member\"v\n\x13ImportModelResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.wordvane.v1.ProgressH\x00\x12+\n\x06result\x18\x02 \x01(\x0b\x32\x19.wordvane.v1.ImportResultH\x00\x42\x07\n\x05\x65vent\"\x99\x01\n\x0cImportResult\x12%\n\x05model\x18\x01 \x01(\x0b\x32\x16.wordvane.v1.ModelInfo\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12\x11\n\trows_read\x18\x03 \x01(\x04\x12$\n\x07repairs\x18\x04 \x03(\x0b\x32\x13.wordvane.v1.Repair\"4\n\x06Repair\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\x04\x12\x0c\n\x04word\x18\x03 \x01(\t\"\xed\x01\n\x12\x45xportModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12)\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12$\n\x05words\x18\x04 \x01(\x0b\x32\x15.wordvane.v1.WordList\x12\x1a\n\rmost_frequent\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12\x0e\n\x06groups\x18\x06 \x03(\t\x12\x17\n\npartitions\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\x10\n\x0e_most_frequentB\r\n\x0b_partitions\"\x9f\x01\n\x13\x45xportModelResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.wordvane.v1.ProgressH\x00\x12+\n\x06result\x18\x02 \x01(\x0b\x32\x19.wordvane.v1.ExportResultH\x00\x12\'\n\x08\x64ownload\x18\x03 \x01(\x0b\x32\x13.wordvane.v1.UploadH\x00\x42\x07\n\x05\x65vent\"\x96\x01\n\x0c\x45xportResult\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12\x12\n\nword_count\x18\x03 \x01(\x04\x12\x12\n\ndimensions\x18\x04 \x01(\r\x12\x12\n\nsize_bytes\x18\x05 \x01(\x04\x12\x10\n\x08warnings\x18\x06 \x03(\t*\xc4\x02\n\x0cVectorFormat\x12\x1d\n\x19VECTOR_FORMAT_UNSPECIFIED\x10\x00\x12\x1f\n\x1bVECTOR_FORMAT_WORD2VEC_TEXT\x10\x01\x12!\n\x1dVECTOR_FORMAT_WORD2VEC_BINARY\x10\x02\x12\x17\n\x13VECTOR_FORMAT_GLOVE\x10\x03\x12\x15\n\x11VECTOR_FORMAT_CSV\x10\x04\x12\x1f\n\x1bVECTOR_FORMAT_CSV_WORD_LAST\x10\x05\x12\x15\n\x11VECTOR_FORMAT_TSV\x10\x06\x12\x19\n\x15VECTOR_FORMAT_PARQUET\x10\x07\x12\x15\n\x11VECTOR_FORMAT_NPY\x10\x08\x12\x1b\n\x17VECTOR_FORMAT_PROJECTOR\x10\t\x12\x1a\n\x16VECTOR_FORMAT_FASTTEXT\x10\nb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1awordvane/v1/transfer.proto\x12\x0bwordvane.v1\x1a\x18wordvane/v1/common.proto\x1a\x1cwordvane/v1/model_info.proto\"s\n\x12ImportModelRequest\x12.\n\x05start\x18\x01 \x01(\x0b\x32\x1d.wordvane.v1.ImportModelStartH\x00\x12%\n\x06upload\x18\x02 \x01(\x0b\x32\x13.wordvane.v1.UploadH\x00\x42\x06\n\x04part\"\xbe\x01\n\x10ImportModelStart\x12\x0c\n\x04name\x18\x01 \x01(\t\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12\x12\n\x05\x66irst\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x15\n\x08\x65ncoding\x18\x04 \x01(\tH\x01\x88\x01\x01\x12\x13\n\x06member\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x0f\n\x07partial\x18\x06 \x01(\x08\x42\x08\n\x06_firstB\x0b\n\t_encodingB\t\n\x07_member\"v\n\x13ImportModelResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.wordvane.v1.ProgressH\x00\x12+\n\x06result\x18\x02 \x01(\x0b\x32\x19.wordvane.v1.ImportResultH\x00\x42\x07\n\x05\x65vent\"\x99\x01\n\x0cImportResult\x12%\n\x05model\x18\x01 \x01(\x0b\x32\x16.wordvane.v1.ModelInfo\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12\x11\n\trows_read\x18\x03 \x01(\x04\x12$\n\x07repairs\x18\x04 \x03(\x0b\x32\x13.wordvane.v1.Repair\"4\n\x06Repair\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\x04\x12\x0c\n\x04word\x18\x03 \x01(\t\"\xed\x01\n\x12\x45xportModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tfile_name\x18\x02 \x01(\t\x12)\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12$\n\x05words\x18\x04 \x01(\x0b\x32\x15.wordvane.v1.WordList\x12\x1a\n\rmost_frequent\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12\x0e\n\x06groups\x18\x06 \x03(\t\x12\x17\n\npartitions\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\x10\n\x0e_most_frequentB\r\n\x0b_partitions\"\x9f\x01\n\x13\x45xportModelResponse\x12)\n\x08progress\x18\x01 \x01(\x0b\x32\x15.wordvane.v1.ProgressH\x00\x12+\n\x06result\x18\x02 \x01(\x0b\x32\x19.wordvane.v1.ExportResultH\x00\x12\'\n\x08\x64ownload\x18\x03 \x01(\x0b\x32\x13.wordvane.v1.UploadH\x00\x42\x07\n\x05\x65vent\"\x96\x01\n\x0c\x45xportResult\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.wordvane.v1.VectorFormat\x12\x12\n\nword_count\x18\x03 \x01(\x04\x12\x12\n\ndimensions\x18\x04 \x01(\r\x12\x12\n\nsize_bytes\x18\x05 \x01(\x04\x12\x10\n\x08warnings\x18\x06 \x03(\t*\xc4\x02\n\x0cVectorFormat\x12\x1d\n\x19VECTOR_FORMAT_UNSPECIFIED\x10\x00\x12\x1f\n\x1bVECTOR_FORMAT_WORD2VEC_TEXT\x10\x01\x12!\n\x1dVECTOR_FORMAT_WORD2VEC_BINARY\x10\x02\x12\x17\n\x13VECTOR_FORMAT_GLOVE\x10\x03\x12\x15\n\x11VECTOR_FORMAT_CSV\x10\x04\x12\x1f\n\x1bVECTOR_FORMAT_CSV_WORD_LAST\x10\x05\x12\x15\n\x11VECTOR_FORMAT_TSV\x10\x06\x12\x19\n\x15VECTOR_FORMAT_PARQUET\x10\x07\x12\x15\n\x11VECTOR_FORMAT_NPY\x10\x08\x12\x1b\n\x17VECTOR_FORMAT_PROJECTOR\x10\t\x12\x1a\n\x16VECTOR_FORMAT_FASTTEXT\x10\nb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'wordvane.v1.transfer_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
-  _globals['_VECTORFORMAT']._serialized_start=1278
-  _globals['_VECTORFORMAT']._serialized_end=1602
+  _globals['_VECTORFORMAT']._serialized_start=1295
+  _globals['_VECTORFORMAT']._serialized_end=1619
   _globals['_IMPORTMODELREQUEST']._serialized_start=99
   _globals['_IMPORTMODELREQUEST']._serialized_end=214
   _globals['_IMPORTMODELSTART']._serialized_start=217
-  _globals['_IMPORTMODELSTART']._serialized_end=390
-  _globals['_IMPORTMODELRESPONSE']._serialized_start=392
-  _globals['_IMPORTMODELRESPONSE']._serialized_end=510
-  _globals['_IMPORTRESULT']._serialized_start=513
-  _globals['_IMPORTRESULT']._serialized_end=666
-  _globals['_REPAIR']._serialized_start=668
-  _globals['_REPAIR']._serialized_end=720
-  _globals['_EXPORTMODELREQUEST']._serialized_start=723
-  _globals['_EXPORTMODELREQUEST']._serialized_end=960
-  _globals['_EXPORTMODELRESPONSE']._serialized_start=963
-  _globals['_EXPORTMODELRESPONSE']._serialized_end=1122
-  _globals['_EXPORTRESULT']._serialized_start=1125
-  _globals['_EXPORTRESULT']._serialized_end=1275
+  _globals['_IMPORTMODELSTART']._serialized_end=407
+  _globals['_IMPORTMODELRESPONSE']._serialized_start=409
+  _globals['_IMPORTMODELRESPONSE']._serialized_end=527
+  _globals['_IMPORTRESULT']._serialized_start=530
+  _globals['_IMPORTRESULT']._serialized_end=683
+  _globals['_REPAIR']._serialized_start=685
+  _globals['_REPAIR']._serialized_end=737
+  _globals['_EXPORTMODELREQUEST']._serialized_start=740
+  _globals['_EXPORTMODELREQUEST']._serialized_end=977
+  _globals['_EXPORTMODELRESPONSE']._serialized_start=980
+  _globals['_EXPORTMODELRESPONSE']._serialized_end=1139
+  _globals['_EXPORTRESULT']._serialized_start=1142
+  _globals['_EXPORTRESULT']._serialized_end=1292
 # @@protoc_insertion_point(module_scope)

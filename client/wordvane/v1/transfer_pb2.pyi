@@ -116,16 +116,19 @@ class ImportModelStart(google.protobuf.message.Message):
     FIRST_FIELD_NUMBER: builtins.int
     ENCODING_FIELD_NUMBER: builtins.int
     MEMBER_FIELD_NUMBER: builtins.int
+    PARTIAL_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The model that gets a new version."""
     format: global___VectorFormat.ValueType
     """The layout, if the content should not decide."""
     first: builtins.int
-    """Read only the first N rows. The rest of the file need not be sent, except for Parquet, fastText and archives."""
+    """Read only the first N rows."""
     encoding: builtins.str
     """Python's name for the encoding of the words. Unset means UTF-8."""
     member: builtins.str
     """The file to read from a zip or tar archive that holds several."""
+    partial: builtins.bool
+    """The upload is only the beginning of the file. The call fails with INVALID_FILE unless `first` whole rows are in it."""
     def __init__(
         self,
         *,
@@ -134,9 +137,10 @@ class ImportModelStart(google.protobuf.message.Message):
         first: builtins.int | None = ...,
         encoding: builtins.str | None = ...,
         member: builtins.str | None = ...,
+        partial: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_encoding", b"_encoding", "_first", b"_first", "_member", b"_member", "encoding", b"encoding", "first", b"first", "member", b"member"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_encoding", b"_encoding", "_first", b"_first", "_member", b"_member", "encoding", b"encoding", "first", b"first", "format", b"format", "member", b"member", "name", b"name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_encoding", b"_encoding", "_first", b"_first", "_member", b"_member", "encoding", b"encoding", "first", b"first", "format", b"format", "member", b"member", "name", b"name", "partial", b"partial"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_encoding", b"_encoding"]) -> typing.Literal["encoding"] | None: ...
     @typing.overload
