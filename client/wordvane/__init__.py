@@ -18,4 +18,6 @@ from wordvane._search import Reading as Reading
 from wordvane._transfer import Export as Export
 from wordvane._transfer import ImportedModel as ImportedModel
 from wordvane._transfer import Repair as Repair
+from wordvane._vectors import Comparison as Comparison
+from wordvane._vectors import Embeddings as Embeddings
 from wordvane.errors import WordvaneError as WordvaneError

@@ -44,7 +44,9 @@ class Reading:
 
 
 def reading_of(message: pb.Reading) -> Reading:
-    return Reading(dict(message.matched), tuple(message.from_subwords), tuple(message.skipped))
+    return Reading(
+        dict(message.matched), tuple(dict.fromkeys(message.from_subwords)), tuple(dict.fromkeys(message.skipped))
+    )
 
 
 class Neighbor(NamedTuple):

@@ -49,9 +49,9 @@ def choices(enum: _Enum) -> dict[str, Any]:
 
 def choose(enum: _Enum, setting: str, name: str | None) -> Any:
     """The enum value for a user's choice. None leaves the field unset."""
-    known = choices(enum)
     if name is None:
         return None
+    known = choices(enum)
     value = known.get(str(name).lower().replace("_", "-"))
     if value is None:
         raise InvalidArgumentError(f"{setting} cannot be {name!r:.60}. Choose from: {', '.join(known)}.")
