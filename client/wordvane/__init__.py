@@ -15,6 +15,8 @@ from wordvane._records import Records as Records
 from wordvane._search import Neighbor as Neighbor
 from wordvane._search import Neighbors as Neighbors
 from wordvane._search import Reading as Reading
+from wordvane._training import EvaluationScore as EvaluationScore
+from wordvane._training import TrainingEpoch as TrainingEpoch
 from wordvane._transfer import Export as Export
 from wordvane._transfer import ImportedModel as ImportedModel
 from wordvane._transfer import Repair as Repair
