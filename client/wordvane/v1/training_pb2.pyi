@@ -229,7 +229,7 @@ class TrainingSettings(google.protobuf.message.Message):
     epochs: builtins.int
     """Passes over the corpus."""
     learning_rate: builtins.float
-    """The first learning rate; it falls linearly to almost zero."""
+    """The first learning rate; it falls linearly to almost zero. Unset means 0.05 for CBOW and 0.025 for skip-gram."""
     subsampling: builtins.float
     """Words with a larger share of the corpus than this are thinned out. Zero keeps all."""
     negatives: builtins.int

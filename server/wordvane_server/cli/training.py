@@ -36,7 +36,7 @@ class LearningFlags:
         Literal["negative-sampling", "hierarchical-softmax"] | None, Option(help="Default: negative-sampling.")
     ] = None
     negatives: Annotated[int | None, _number("Noise words for each true one. Default: 5.")] = None
-    learning_rate: Annotated[float | None, Option(help="At the start. Default: 0.025.")] = None
+    learning_rate: Annotated[float | None, Option(help="Default: 0.05, or 0.025 for skip-gram.")] = None
     subsampling: Annotated[float | None, Option(help="Thin out words above this share. Usually 0.001.")] = None
     add_context: Annotated[bool | None, Option(help="Make words that occur together near. Usually not.")] = None
     subwords: Annotated[bool, Option("--subwords", help="Train fastText, which gives unseen words vectors.")] = False

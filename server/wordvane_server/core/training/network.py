@@ -60,6 +60,7 @@ def _untrained(settings: TrainingSettings) -> Any:
     from gensim.models import FastText, Word2Vec
 
     hierarchical = settings.objective == "hierarchical-softmax"
+    assert settings.learning_rate is not None
     shared = {
         "sg": int(settings.architecture == "skip-gram"),
         "hs": int(hierarchical),

@@ -13,7 +13,6 @@ from wordvane_server.core.training.stop_words import ENGLISH_STOP_WORDS
 
 _TINY_CORPUS = 20_000  # tokens; below this, CBOW learns too little and subsampling discards most words
 _SMALL_CORPUS = 200_000
-_LARGE_CORPUS = 1_000_000  # from here on, the choices are word2vec's usual ones
 _TOKENS_PER_WORKER = 50_000  # gensim's workers each read whole batches of 10,000, so small shares overlap
 
 # Outside these, gensim hangs, overflows or returns untrained vectors.
@@ -72,7 +71,7 @@ class TrainingSettings:
     window: int | None = None
     min_count: int | None = None
     epochs: int | None = None
-    learning_rate: float = 0.025
+    learning_rate: float | None = None
     subsampling: float | None = None
     negatives: int = 5
     workers: int | None = None
@@ -111,13 +110,17 @@ class TrainingSettings:
     def suited_to(self, tokens: int, words: int) -> "TrainingSettings":
         """With every choice made, for a corpus of so many tokens of which so many distinct words are kept."""
         tiny = tokens < _TINY_CORPUS
+        architecture = self.architecture or ("skip-gram" if tiny else "cbow")
+        # Less text needs more passes. A tiny corpus gets by on fewer, as skip-gram does more with each word.
+        epochs = min(5_000 / math.sqrt(tokens), 500) if tiny else min(max(5_000_000 / tokens, 5), 100)
         workers = 1 if self.deterministic else self.workers or _cores()
         return replace(
             self,
-            architecture=self.architecture or ("skip-gram" if tiny else "cbow"),
+            architecture=architecture,
             window=self.window or (15 if tiny else 5),
             min_count=self.min_count_for(tokens),
-            epochs=self.epochs or min(max(round(5 * math.sqrt(_LARGE_CORPUS / tokens)), 5), 500),
+            epochs=self.epochs or round(epochs),
+            learning_rate=self.learning_rate or (0.05 if architecture == "cbow" else 0.025),
             subsampling=(0.0 if tiny else 0.001) if self.subsampling is None else self.subsampling,
             workers=max(min(workers, tokens // _TOKENS_PER_WORKER), 1),
             # A word brings about ten n-grams of its own, so this leaves collisions rare.
