@@ -11,7 +11,7 @@ from wordvane_server.core.translation import hubness
 from wordvane_server.core.translation.lexicon import Coverage, look_up, require_enough, spelled_alike
 from wordvane_server.core.translation.precision import Precision
 from wordvane_server.core.translation.projection import Language
-from wordvane_server.core.translation.selection import Contest, Method, best_of
+from wordvane_server.core.translation.selection import Contest, Method
 from wordvane_server.core.translation.translator import Side
 
 _POOR_PRECISION = 0.2
@@ -52,10 +52,10 @@ def fit(
     lexicon = spelled_alike(source, target) if entries is None else look_up(source, target, entries)
     require_enough(lexicon, source, target, has_dictionary=entries is not None)
 
-    contest = Contest(Language(source), Language(target), lexicon.pairs, settings.seed)
+    contest = Contest(Language(source), Language(target), lexicon.pairs, settings.seed, entries is None)
     training, quiz = contest.split()
     tried = yield from contest.candidates(training, quiz, settings.method)
-    chosen = tried[-1] if settings.method else best_of(tried)
+    chosen = tried[-1] if settings.method else contest.winner(tried)
     alignment = yield from contest.refit(chosen)
 
     yield Progress("aligning")

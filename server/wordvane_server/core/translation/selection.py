@@ -36,6 +36,9 @@ class Contest:
     target: Language
     pairs: Ints
     seed: int
+    # Shared spellings include false friends, such as "gift". Held out, they count against the self-learning that
+    # corrects them, so with them it is taken on trust.
+    spelled_alike: bool = False
 
     def split(self) -> tuple[Ints, Quiz]:
         """Training pairs and a quiz on the others. All of one source word's translations stay together."""
@@ -52,13 +55,18 @@ class Contest:
             yield Progress("trying methods", len(tried), len(first))
             alignment = _CLOSED_FORMS[name](self.source, self.target, training)
             tried.append(Candidate(name, alignment, quiz.trial(alignment), training[:0]))
-        if method in _CLOSED_FORMS or (method is None and best_of(tried).precision == 1):
+        if method in _CLOSED_FORMS or (method is None and _best_of(tried).precision == 1):
             return tried
         grown = yield from self_learning.grow(self.source, self.target, training, tried[-1].alignment)
         tried.append(Candidate("self-learning", grown.alignment, quiz.trial(grown.alignment), grown.found))
         if method != "self-learning":
-            tried.append((yield from self._refined(best_of(tried[-2:]), training, quiz)))
+            start = tried[-1] if self.spelled_alike else _best_of(tried[-2:])
+            tried.append((yield from self._refined(start, training, quiz)))
         return tried
+
+    def winner(self, tried: list[Candidate]) -> Candidate:
+        grown = [candidate for candidate in tried if candidate.method not in _CLOSED_FORMS]
+        return _best_of(grown if grown and self.spelled_alike else tried)
 
     def _refined(self, start: Candidate, training: Ints, quiz: Quiz) -> Work[Candidate]:
         pairs = self_learning.extended(training, start.found)
@@ -68,9 +76,9 @@ class Contest:
             yield Progress("refining", step, _MOST_STEPS)
             if step % _STEPS_PER_TRIAL == 0:
                 checked.append(Candidate("contrastive", alignment, quiz.trial(alignment), start.found, step))
-                if len(checked) > 1 and best_of(checked) is not checked[-1]:
+                if len(checked) > 1 and _best_of(checked) is not checked[-1]:
                     break
-        return best_of(checked)
+        return _best_of(checked)
 
     def refit(self, chosen: Candidate) -> Work[Alignment]:
         yield Progress("refitting", 0, chosen.steps)
@@ -83,7 +91,7 @@ class Contest:
         return alignment
 
 
-def best_of(candidates: list[Candidate]) -> Candidate:
+def _best_of(candidates: list[Candidate]) -> Candidate:
     """A tie goes to the earlier, simpler one."""
     return max(candidates, key=lambda candidate: candidate.precision)
 
