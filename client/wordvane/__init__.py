@@ -20,6 +20,11 @@ from wordvane._training import TrainingEpoch as TrainingEpoch
 from wordvane._transfer import Export as Export
 from wordvane._transfer import ImportedModel as ImportedModel
 from wordvane._transfer import Repair as Repair
+from wordvane._translators import DictionaryCoverage as DictionaryCoverage
+from wordvane._translators import Precision as Precision
+from wordvane._translators import TranslatorArrays as TranslatorArrays
+from wordvane._translators import TranslatorInfo as TranslatorInfo
+from wordvane._translators import TranslatorScore as TranslatorScore
 from wordvane._vectors import Comparison as Comparison
 from wordvane._vectors import Embeddings as Embeddings
 from wordvane.errors import WordvaneError as WordvaneError

@@ -100,7 +100,7 @@ def test_without_a_dictionary_the_words_spelled_alike_are_used():
     languages = invent(noise=0.2)
     words = [f"S{row}" if row < 80 else f"t{row}" for row in range(600)]
     fitted = languages._replace(target=Space.of(words, languages.target.vectors)).fit(None)
-    assert (fitted.report.spelled_alike, fitted.report.coverage.usable_pairs) == (True, 80)
+    assert fitted.report.coverage.usable_pairs == 80
     assert precision(fitted, pairs(80, 600)).at_1 > 0.99
 
 

@@ -1,7 +1,7 @@
 """LookupService: vectors, similarities, neighbours and analogies."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from wordvane.v1.common_pb2 import Neighbors
 from wordvane_server.core.arrays import Floats
 from wordvane_server.core.errors import LimitExceeded, UnknownWord, UserError
 from wordvane_server.core.progress import Work, finish
-from wordvane_server.core.query import Query, Reading, embed, locate
-from wordvane_server.core.search import Hits
+from wordvane_server.core.query import Point, Query, Reading, embed, locate
+from wordvane_server.core.search import Hits, Searcher
 from wordvane_server.core.search.analogies import DEFAULT_METHOD, locate_analogy, solve_analogies
 from wordvane_server.core.search.batches import each_alone, search_in_steps
 from wordvane_server.core.search_options import SearchOptions
@@ -58,6 +58,21 @@ def batch_results(space: Space, readings: Sequence[Reading | UserError], found: 
 def check_batch(call: Call, count: int, options: SearchOptions) -> None:
     call.limits.check("max_batch_size", count, "queries in one batch", "Split the batch")
     call.limits.check("max_results", count * options.limit, "results in one batch", "Split the batch")
+
+
+async def search_batch(
+    call: Call, searcher: Searcher, request: Any, place: Callable[[Query, bool], Point]
+) -> list[Neighbors]:
+    """Answer a request's `queries` under its `options`. `place(query, suggest)` gives the point to search from."""
+    options = read_options(request.options, call.limits)
+    check_batch(call, len(request.queries), options)
+
+    def work() -> Work[list[Neighbors]]:
+        items = each_alone(QueryReader(call.limits).each(request.queries), place)
+        found = yield from search_in_steps(searcher, [p for p in items if not isinstance(p, UserError)], options)
+        return batch_results(searcher.space, [p if isinstance(p, UserError) else p.reading for p in items], found)
+
+    return await call.compute_steps(work())
 
 
 def _check_matrix(rows: int, columns: int) -> None:
@@ -136,17 +151,10 @@ async def find_neighbors(request: pb.FindNeighborsRequest, call: Call) -> pb.Fin
 @handler(Access.READ)
 async def batch_find_neighbors(request: pb.BatchFindNeighborsRequest, call: Call) -> pb.BatchFindNeighborsResponse:
     model = await call.model(request.model)
-    space, options = model.space, read_options(request.options, call.limits)
-    check_batch(call, len(request.queries), options)
-
-    def work() -> Work[pb.BatchFindNeighborsResponse]:
-        queries = QueryReader(call.limits).each(request.queries)
-        items = each_alone(queries, lambda query, suggest: locate(space, query, suggest=suggest))
-        found = yield from search_in_steps(model.searcher, [p for p in items if not isinstance(p, UserError)], options)
-        results = batch_results(space, [p if isinstance(p, UserError) else p.reading for p in items], found)
-        return pb.BatchFindNeighborsResponse(model=model.reference, results=results)
-
-    return await call.compute_steps(work())
+    results = await search_batch(
+        call, model.searcher, request, lambda query, suggest: locate(model.space, query, suggest=suggest)
+    )
+    return pb.BatchFindNeighborsResponse(model=model.reference, results=results)
 
 
 @handler(Access.READ)

@@ -27,7 +27,6 @@ class FitSettings:
 @dataclass(frozen=True)
 class Report:
     method: Method
-    spelled_alike: bool
     coverage: Coverage
     held_out: Precision
     trials: dict[Method, float]
@@ -71,7 +70,7 @@ def fit(
     return Fitted(
         Side(source, alignment.source, source_vectors, source_hubness),
         Side(target, alignment.target, target_vectors, target_hubness),
-        Report(chosen.method, entries is None, lexicon.coverage, held_out, trials, warnings),
+        Report(chosen.method, lexicon.coverage, held_out, trials, warnings),
     )
 
 

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from wordvane_server.core.arrays import Floats, unit
-from wordvane_server.core.errors import InvalidArgument, listed
+from wordvane_server.core.errors import InvalidArgument, UnknownWord, listed
 from wordvane_server.core.progress import Work
-from wordvane_server.core.query import Point
+from wordvane_server.core.query import Point, Query, locate
 from wordvane_server.core.search import Searcher, Targets
 from wordvane_server.core.space import Space
 from wordvane_server.core.translation.lexicon import Coverage, look_up
@@ -39,11 +39,6 @@ class Side:
         """This language's words as the results of a search."""
         return Targets(self.shared, gain=2, bias=-self.hubness) if retrieval == "csls" else Targets(self.shared)
 
-    def carry(self, point: Point) -> Point:
-        """A point of this language's model, in the shared space. None of its words is the other language's own."""
-        direction = self.projection.apply(point.direction[None])[0] if point.row is None else self.vectors[point.row]
-        return Point(direction, direction, [], None, point.reading)
-
     def sample_queries(self) -> dict[str, Floats]:
         """Queries from this language, on which the other language's index is calibrated."""
         random = np.random.default_rng(0)
@@ -51,10 +46,23 @@ class Side:
         common = rows[:_COMMON_WORDS]
         sums = sum(sign * self.model.units(random.choice(common, _SAMPLES)) for sign in (1, 1, -1))
         return {
-            "frequent": self.vectors[random.permutation(common)[:_SAMPLES]],
-            "rare": self.vectors[random.permutation(rows)[:_SAMPLES]],
-            "analogy": self.projection.apply(unit(np.asarray(sums))),
+            "frequent words": self.vectors[random.permutation(common)[:_SAMPLES]],
+            "rare words": self.vectors[random.permutation(rows)[:_SAMPLES]],
+            "analogies": self.projection.apply(unit(np.asarray(sums))),
         }
+
+
+def locate_across(asking: Side, answering: Side, query: Query, suggest: bool) -> Point:
+    """A query of one language as a point to search the other from, where none of the words is its own."""
+    try:
+        point = locate(asking.model, query, suggest=suggest)
+    except UnknownWord as error:
+        if not isinstance(query, str) or answering.model.vocabulary.find(query) is None:
+            raise
+        hint = "It is a word of the other language: to translate from that one, switch `reverse` (--reverse)."
+        raise UnknownWord(f"{error} {hint}", error.suggestions) from None
+    direction = asking.projection.apply(point.direction[None])[0] if point.row is None else asking.vectors[point.row]
+    return Point(direction, direction, [], None, point.reading)
 
 
 def score(
