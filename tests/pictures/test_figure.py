@@ -56,6 +56,13 @@ def test_degenerate_pictures_are_drawn(picture):
     assert overlaps(boxes) == []
 
 
+def test_the_legend_makes_room_for_tall_names():
+    names = [f"a long name with many accents {number} Ệ\u0301\u0301\u0301\u0301\u0323\u0323" for number in range(8)]
+    boxes = drawn(scatter(words(8), clusters=np.arange(8), cluster_names=names), 3)
+    assert set(names) <= {box[0] for box in boxes}
+    assert overlaps(boxes) == []
+
+
 def test_words_or_cell_names_lie_in_their_cells():
     names = ["p", "q", "r", "s"]
     for label_cells, (a, b, c, d) in ((False, "abcd"), (True, names)):

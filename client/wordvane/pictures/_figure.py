@@ -46,7 +46,7 @@ def _draw(scene: Scene, width: float) -> tuple[Sheet, int]:
     scale = float(min((width - 2 * (_MARGIN + inset)) / scene.size[0], tallest / scene.size[1]))
     origin = np.array([(width - scale * scene.size[0]) / 2, _TOP + inset / 2])
     bottom = _TOP + scale * scene.size[1] + inset
-    sheet = Sheet(width, bottom + (_MOST_KEYS + 8) * _LINE)
+    sheet = Sheet(width, bottom + 2 * _MOST_KEYS * _LINE)
 
     title = sheet.cut_to(width - 2 * _MARGIN, scene.title, 13, bold=True)
     sheet.write(title, [(_MARGIN, 21, 0)], 13, INK, bold=True)
@@ -172,24 +172,21 @@ def _draw_keys(sheet: Sheet, categories: Sequence[Category], top: float) -> floa
     if len(categories) > len(listed):
         names.append(f"and {len(categories) - len(listed):,} more")
     step = max(sheet.width_of(name, _TYPE) for name in names) + 24
+    line = max(_LINE, sheet.height_of(names, _TYPE) + 1)
     rows, columns = np.divmod(np.arange(len(names)), max(1, int(room / step)))
-    points = np.column_stack([_MARGIN + 3 + columns * step, top + rows * _LINE])
+    points = np.column_stack([_MARGIN + 3 + columns * step, top + line - _LINE + rows * line])
     sheet.dots(points[: len(listed)], [category.color for category in listed], 3)
     for name, (x, y) in zip(names, points.tolist(), strict=True):
-        sheet.write(name, [(x + 7, y + down, 0) for down in (0, 1, 2, 3)], _TYPE, INK)
-    return float(points[-1, 1] + _LINE + 3)
+        sheet.write(name, [(x + 7, y, 0)], _TYPE, INK)
+    return float(points[-1, 1] + line + 3)
 
 
 def _draw_ramp(sheet: Sheet, shading: Shading, y: float) -> float:
     lead = f"{shading.caption}:  {shading.low}"
     sheet.write(lead, [(_MARGIN, y, 0)], _TYPE - 1, MUTED)
     left = _MARGIN + sheet.width_of(lead, _TYPE - 1) + 4
-    steps = np.array(
-        [
-            [(left + i, y - 3), (left + i + 1, y - 3), (left + i + 1, y + 3), (left + i, y + 3)]
-            for i in range(len(shading.ramp))
-        ]
-    )
+    step = np.array([(0, -3), (1, -3), (1, 3), (0, 3)], dtype=np.float64)
+    steps = np.array([step + np.array([left + number, y]) for number in range(len(shading.ramp))])
     sheet.polygons(steps, shading.ramp, shading.ramp, 0.3)
     sheet.write(shading.high, [(left + len(steps) + 4, y, 0)], _TYPE - 1, MUTED)
     return y + _LINE

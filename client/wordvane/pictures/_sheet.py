@@ -62,6 +62,13 @@ class Sheet:
     def width_of(self, text: str, size: float, bold: bool = False) -> float:
         return self._typesetter.measure(*self._typesetter.choose(text, size, bold))[0]
 
+    def height_of(self, texts: Iterable[str], size: float) -> float:
+        """The height of a line that holds any of the texts."""
+        _, rises, depths = zip(
+            *(self._typesetter.measure(*self._typesetter.choose(t, size)) for t in texts), strict=True
+        )
+        return float(max(rises) + max(depths))
+
     def cut_to(self, width: float, text: str, size: float, bold: bool = False) -> str:
         while len(text) > 1 and self.width_of(text, size, bold) > width:
             text = text[:-2].rstrip() + "…"
