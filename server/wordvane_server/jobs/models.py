@@ -18,6 +18,8 @@ from wordvane_server.core.errors import (
 from wordvane_server.core.progress import Progress, Work, finish
 from wordvane_server.core.space import Space
 from wordvane_server.formats.collector import Collector
+from wordvane_server.formats.vectors.reading import read_vectors
+from wordvane_server.formats.vectors.settings import ImportSettings
 from wordvane_server.jobs.job import Job
 from wordvane_server.jobs.uploads import Uploaded, UploadedRows
 from wordvane_server.store.models import Model, publish_model
@@ -42,10 +44,9 @@ def _collect(job: Job, rows: UploadedRows) -> Work[Collector]:
 
 
 def edit_model(job: Job, reference: str, upload: Uploaded, remove: list[str]) -> Work[Summary]:
-    if upload.files or not (upload.rows or remove):
-        raise InvalidArgument("The edit changes nothing. Give rows to add or replace, or words to remove.")
-    added = (yield from _collect(job, upload.rows)) if upload.rows else None
-    additions = added.finish() if added else None
+    additions, warnings = yield from _additions(job, upload)
+    if additions is None and not remove:
+        raise InvalidArgument("The edit changes nothing. Give words to add or replace, or words to remove.")
     while True:
         base = job.model(reference)
         name, number = base.version.id.name, base.version.id.number
@@ -60,7 +61,7 @@ def edit_model(job: Job, reference: str, upload: Uploaded, remove: list[str]) ->
                     space,
                     source=f"edit of {base.reference}",
                     settings=base.version.description["settings"],
-                    warnings=added.warnings if added else (),
+                    warnings=warnings,
                     after=number,
                 )
             )
@@ -68,6 +69,18 @@ def edit_model(job: Job, reference: str, upload: Uploaded, remove: list[str]) ->
             if "@" in reference:
                 raise
             yield Progress("starting again from a newer version")
+
+
+def _additions(job: Job, upload: Uploaded) -> Work[tuple[Space | None, list[str]]]:
+    if upload.files and upload.rows:
+        raise InvalidArgument("The edit has both rows and a file to add. Send one or the other.")
+    if upload.files:
+        imported = yield from read_vectors(upload.files, ImportSettings(), job.limits, job.scratch)
+        return imported.space, imported.warnings
+    if upload.rows:
+        collector = yield from _collect(job, upload.rows)
+        return collector.finish(), collector.warnings
+    return None, []
 
 
 def _edited(job: Job, base: Model, additions: Space | None, remove: list[str]) -> Work[Space]:
