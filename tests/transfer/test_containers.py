@@ -1,35 +1,15 @@
 import bz2
 import gzip
-import io
 import lzma
-import tarfile
-import zipfile
 
 import pytest
 
+from tests.transfer.files import tarred, zipped
 from wordvane_server.core.errors import InvalidFile, LimitExceeded
 from wordvane_server.core.limits import Limits
 from wordvane_server.formats.containers import UserFile, contents, unpacked
 
 TEXT = b"".join(b"line %d\n" % number for number in range(20_000))
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
-
-
-def tarred(members):
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, data in members.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(data)
-            archive.addfile(entry, io.BytesIO(data))
-    return buffer.getvalue()
 
 
 PACKINGS = {

@@ -128,7 +128,7 @@ def _vectors(batch: Any, names: list[str], into: Collector) -> NDArray[Any]:
     if not _is_list_of_numbers(column.type):
         return np.column_stack([batch[name].to_numpy(zero_copy_only=False) for name in names])
     if types.is_struct(column.type):
-        if column.field("indices").flatten():
+        if 0 in column.field("type").to_pylist():
             raise into.error("it holds Spark's sparse vectors. Convert them with vector_to_array.")
         column = column.field("values")
     sizes = pc.list_value_length(column).fill_null(0).to_numpy()

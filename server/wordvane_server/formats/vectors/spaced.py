@@ -86,8 +86,8 @@ def _split_from_the_right(line: Line, settings: ImportSettings, into: Collector)
 
 
 def _may_be_a_long_vector(word: str, text: str) -> bool:
-    """ "route 66" before fractions is a word, but "otter 0.5" is more likely a row with a number too many."""
+    """Before fractions "route 66" is a word, but "otter 0.5" is more likely a row with a number too many."""
     parts = _FIELD.findall(word)[1:]
     if not parts or not numbers.is_number(parts[-1]):
-        return False
-    return numbers.is_fraction(parts[-1]) or all(map(numbers.is_integer, text.split(" ")))
+        return sum(map(numbers.is_fraction, parts)) > 1  # two rows on one line
+    return any(map(numbers.is_fraction, parts)) or all(map(numbers.is_integer, text.split(" ")))

@@ -66,7 +66,7 @@ def records(lines: Iterator[Line], separator: str, width: int) -> Iterator[Recor
 def numbers_per_row(sample: list[Line], separator: str) -> int:
     """How well a separator does: the usual count of numbers that it lays bare."""
     rows = [record.cells for record in records(iter(sample), separator, len(sample) * _LONGEST_RECORD)]
-    counts = [sum(map(_numbers_in, cells)) for cells in rows[:12]]
+    counts = [sum(map(_numbers_in, cells)) if len(cells) > 1 else 0 for cells in rows[:12]]
     return sorted(counts)[len(counts) * 2 // 3] if counts else 0
 
 
@@ -117,8 +117,9 @@ def find_layout(sample: list[Record], wanted: VectorFormat | None, into: Collect
 def _find_header(sample: list[Record], sizes: list[int], usual: int) -> Record | None:
     """The last row of names above the first full vector. A row with a few numbers stays, to be refused by its line."""
     start = next(row for row, size in enumerate(sizes) if size >= usual - 1 and 2 * size > usual)
-    if _counts_columns(sample[start].cells, sample[start + 1 :]):
-        return sample[start]
+    for row in range(start, max(start - 2, -1), -1):
+        if _counts_columns(sample[row].cells, sample[row + 1 :]):
+            return sample[row]
     above = [record for record, size in zip(sample[:start], sizes, strict=False) if not size]
     if len(sample[start].cells) > 1 and not any(len(record.cells) > 1 for record in above):
         return None
@@ -133,6 +134,8 @@ def _counts_columns(cells: list[str], below: list[Record]) -> bool:
         return False
     if any(map(is_number, labels)):
         return False
+    if counted[:2] == [0, 1] and not any(is_integer(cell) for cell in below[0].cells[1:-1] + below[-1].cells[1:-1]):
+        return True  # pandas writes its numbers as 2.0, and only its names as 2
     named = columns.word_column(labels, range(len(labels))) is not None
     return named or len(counted) >= _SURELY_COUNTING or all(map(columns.is_bookkeeping, labels))
 
@@ -169,8 +172,14 @@ def _find_vector(table: Sequence[Sequence[str]], others: list[int], word: int, n
         series = columns.vector_columns(names, [column for column in others if re.search(r"\d *$", names[column])])
         found = columns.vector_columns(names, numeric)
         return series if found and set(found) <= set(series) else found
+    if numeric and word > 0 and _counts_rows(table[0]) and not all(map(is_integer, table[numeric[-1]])):
+        numeric = numeric[1:]
     side = max([each for each in numeric if each > word], [each for each in numeric if each < word], key=len)
     return list(range(side[0], side[-1] + 1)) if side else []
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    return len(cells) > 2 and list(cells) == [str(row) for row in range(len(cells))]
 
 
 def _numbers_in(cell: str) -> int:
