@@ -12,7 +12,7 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 from gensim.test.utils import datapath
 
 from tests.servers import Server
@@ -176,7 +176,9 @@ def test_a_bad_url_says_why(client, name, site, tmp_path, url, message):
 
 def test_pull_fetches_a_well_known_model(cli, client, name, site, tmp_path):
     (tmp_path / "glove-twitter-25").mkdir()
-    (tmp_path / "glove-twitter-25/glove-twitter-25.gz").write_bytes(gzip.compress((ODD_FILES / "word2vec.txt").read_bytes()))
+    (tmp_path / "glove-twitter-25/glove-twitter-25.gz").write_bytes(
+        gzip.compress((ODD_FILES / "word2vec.txt").read_bytes())
+    )
     assert cli("pull", "glove-twitter-25", "--name", name, "--mirror", site, "--json").json["word_count"] == 4
     assert stored(client, name) == USUAL
     assert "glove-twitter-25" in cli("pull", "glove-twiter-25", "--mirror", site).err
@@ -193,7 +195,9 @@ def test_a_pickle_is_opened_only_when_trusted(cli, client, name):
     refused = cli("import", name, datapath("word2vec_3.3"))
     assert refused.status == 1
     assert "--trust-pickle" in refused.err
-    assert cli("import", name, datapath("word2vec_3.3"), "--trust-pickle", "--json").json["word_count"] == 12
+    assert cli("import", name, datapath("word2vec_3.3"), "--trust-pickle").status == 0
+    theirs = Word2Vec.load(datapath("word2vec_3.3")).wv
+    assert stored(client, name) == {word: theirs[word].tolist() for word in theirs.index_to_key}
     assert "leave out --trust-pickle" in cli("import", name, ODD_FILES / "glove.txt", "--trust-pickle").err
 
 
