@@ -179,6 +179,8 @@ def test_a_header_with_too_many_dimensions_is_refused_at_once(read):
         (WORDS, "words.txt"),
         ("\ufeff" + WORDS.replace("\n", "\r\n") + "\r\n\r\n", "words.txt"),
         ("word\n" + WORDS, "words.txt"),
+        (WORDS.replace("\n", " \n"), "words.txt"),
+        ('"word";"n"\n"otter";9\n"café";8\n"河";7\n"42";6\n', "metadata.tsv"),
         (WORDS.replace("\n", "\n\n"), "words.txt"),
         ("otter 90\ncafé 80\n河 80\n42 3\n", "vocab.txt"),
         ("count\tWord\n9\totter\n8\tcafé\n7\t河\n6\t42\n", "metadata.tsv"),
@@ -188,7 +190,7 @@ def test_a_header_with_too_many_dimensions_is_refused_at_once(read):
         (npy(np.array(list(USUAL))), "words.npy"),
         (gzip.compress(WORDS.encode()), "words.txt.gz"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_matrix_takes_its_words_from_any_kind_of_list(read, words, name):
     assert rows(read(npy(MATRIX), (words, name))) == ROWS

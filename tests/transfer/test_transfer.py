@@ -149,7 +149,7 @@ def test_the_asyncio_client_moves_files_larger_than_one_message(server, en, samp
 
 def test_unseen_words_get_vectors_after_a_fasttext_import(client, name):
     assert client.import_model(name, datapath("lee_fasttext_new.bin")).has_subwords
-    assert client.neighbors(name, "governmentally").reading.from_subwords == ["governmentally"]
+    assert client.neighbors(name, "governmentally").reading.from_subwords == ("governmentally",)
 
 
 def test_a_url_is_imported_through_redirects(client, name, site, tmp_path):

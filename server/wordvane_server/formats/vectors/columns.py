@@ -30,9 +30,10 @@ def vector_columns(names: Sequence[str], numeric: Sequence[int]) -> list[int]:
     for column in usable:
         if match := _NUMBERED.fullmatch(_plain(names[column])):
             series[match[1]].append((int(match[2]), column))
-    if len(series) == 1 and 2 * len(numbered := next(iter(series.values()))) > len(usable):
-        return [column for _, column in sorted(numbered)]
-    return usable
+    numbered = max(series.values(), key=len, default=[])
+    with_digits = sum(any(map(str.isdigit, names[column])) for column in usable)
+    is_series = len(numbered) == with_digits and 2 * with_digits > len(usable)
+    return [column for _, column in sorted(numbered)] if is_series else usable
 
 
 def note_unused(names: Sequence[str], into: Collector) -> None:

@@ -14,6 +14,7 @@ from wordvane_server.formats.vectors.table_layout import records
 from wordvane_server.formats.vectors.text_rows import BLANK, exact_lines
 
 _BYTES_PER_LINE = 100
+_QUOTED = re.compile(r'".+"')
 _COUNTED = re.compile(r"(.+) (\d{1,18})")
 
 
@@ -28,6 +29,8 @@ def read(content: Content, rows: int, encoding: str, limits: Limits, scratch: Pa
             limits.check("max_job_memory", memory, f"bytes of memory for {content.name}", "Send fewer words")
             lines.append(line.rstrip("\r\n"))
         words = _from_json("".join(lines), content) if content.suffix == ".json" else _from_lines(lines, rows, content)
+    if not any(words):
+        raise InvalidFile(f"{content.name} holds no words. Write one word on each line.")
     if len(words) != rows:
         raise InvalidFile(
             f"{content.name} lists {len(words):,} words, but there are {rows:,} vectors. Give one word for each vector."
@@ -53,13 +56,17 @@ def _from_lines(lines: list[str], rows: int, content: Content) -> list[str]:
     if len(lines) > rows + 1 or (len(lines) > rows and not all(line.strip(BLANK) for line in lines)):
         spaced_out = [line for line in lines if line.strip(BLANK)]
         lines = spaced_out if len(spaced_out) in (rows, rows + 1) else lines
-    if lines and all("\t" in line for line in lines):
-        return _from_table([line.split("\t") for line in lines], rows)
-    if content.suffix == ".csv":
-        return _from_table([record.cells for record in records(iter(enumerate(lines)), ",", 1)], rows)
-    if len(lines) == rows + 1 and columns.word_column(lines, [0]) == 0:
-        return lines[1:]
-    return _without_counts(lines)
+    if all(line.endswith(" ") for line in lines):
+        lines = [line[:-1] for line in lines]
+    has_header = len(lines) == rows + 1
+    separators = "\t;," if has_header or content.suffix == ".csv" else "\t"
+    separator = next((mark for mark in separators if all(mark in line for line in lines)), "")
+    # The Projector knows no quoting, so quotes are part of a word unless this is CSV or every line has them.
+    if content.suffix == ".csv" or separator not in "\t" or all(_QUOTED.match(line) for line in lines):
+        return _from_table([record.cells for record in records(iter(enumerate(lines)), separator or ",", 1)], rows)
+    if separator:
+        return _from_table([line.split(separator) for line in lines], rows)
+    return lines[1:] if has_header and columns.word_column(lines, [0]) == 0 else _without_counts(lines)
 
 
 def _from_table(table: list[list[str]], rows: int) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from wordvane_server.core.errors import quoted
 from wordvane_server.core.progress import Work
 from wordvane_server.formats.collector import Collector
 from wordvane_server.formats.containers import Content
@@ -19,9 +20,14 @@ def rows_of(lines: Iterator[Line]) -> Iterator[Line]:
     return (line for line in lines if line[1].lstrip(_EMPTY))
 
 
-def is_bare(line: str) -> bool:
-    """Whether a row has numbers and no word."""
-    return all(map(numbers.is_number, _cells(line)))
+def is_bare(sample: list[Line], into: Collector) -> bool:
+    """Whether the rows have numbers and no words."""
+    rows = list(rows_of(iter(sample)))[:12]
+    worded = [row for row in rows if not all(map(numbers.is_number, _cells(row[1])))]
+    if 0 < 2 * len(worded) < len(rows):
+        line, text = worded[0]
+        raise into.error(f"{quoted(text.strip(), 40)} is not a row of numbers. Correct or remove it.", line)
+    return not worded
 
 
 def read(

@@ -110,7 +110,7 @@ def _read_text(
     head = content.stream.peek()
     sample, lines = sampled(exact_lines(content, settings.encoding, into.limits))
     layout = settings.format
-    if layout is None and others and all(projector.is_bare(line) for _, line in projector.rows_of(iter(sample[:1]))):
+    if layout is None and others and projector.is_bare(sample, into):
         layout = VectorFormat.PROJECTOR
     layout = layout or recognition.text_format(sample, content, head)
     if layout is VectorFormat.WORD2VEC_TEXT:

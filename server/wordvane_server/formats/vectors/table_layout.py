@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wordvane_server.core.errors import quoted
 from wordvane_server.formats.collector import Collector
 from wordvane_server.formats.vectors import columns
-from wordvane_server.formats.vectors.numbers import is_integer, is_number
+from wordvane_server.formats.vectors.numbers import is_fraction, is_integer, is_number, parse
 from wordvane_server.formats.vectors.settings import VectorFormat
 from wordvane_server.formats.vectors.text_rows import BLANK, Line, filled
 
@@ -66,7 +66,7 @@ def records(lines: Iterator[Line], separator: str, width: int) -> Iterator[Recor
 def numbers_per_row(sample: list[Line], separator: str) -> int:
     """How well a separator does: the usual count of numbers that it lays bare."""
     rows = [record.cells for record in records(iter(sample), separator, len(sample) * _LONGEST_RECORD)]
-    counts = [sum(map(_numbers_in, cells)) if len(cells) > 1 else 0 for cells in rows[:12]]
+    counts = [_vector_size(cells) if len(cells) > 1 else 0 for cells in rows[:12]]
     return sorted(counts)[len(counts) * 2 // 3] if counts else 0
 
 
@@ -80,7 +80,7 @@ def list_items(cell: str) -> list[str]:
 
 
 def find_layout(sample: list[Record], wanted: VectorFormat | None, into: Collector) -> Layout:
-    sizes = [sum(map(_numbers_in, record.cells)) for record in sample]
+    sizes = [_vector_size(record.cells) for record in sample]
     usual = sorted(sizes)[len(sizes) * 2 // 3] if sizes else 0
     if not usual:
         raise into.error("no row holds a vector. Each needs a word and its numbers.")
@@ -91,8 +91,7 @@ def find_layout(sample: list[Record], wanted: VectorFormat | None, into: Collect
     width = min(multimode(len(record.cells) for record in body if len(record.cells) > 1) or [1])
     table = list(zip(*(record.cells for record in body if len(record.cells) == width), strict=True))
     used = [column for column, cells in enumerate(table) if any(cell.strip(BLANK) for cell in cells)]
-    # R leaves out the name of the first column.
-    names = ([""] * (width - len(header.cells)) + header.cells)[:width] if header else []
+    names = _names(header, table, used)
     word = _find_word(table, used, names, wanted)
     if word is None:
         raise into.error(
@@ -107,37 +106,49 @@ def find_layout(sample: list[Record], wanted: VectorFormat | None, into: Collect
     unused = sorted(set(others) - set(vector))
     labels = [names[column] if names else f"column {column + 1}" for column in unused]
     columns.note_unused([label for label in labels if label.strip()], into)
-    if header and (title := sample[0]) is not header:
-        into.note(f"The text above the header was skipped: {quoted(title.text.strip())} (line {title.line}).")
+    if header and ((title := sample[0]) is not header or not names):
+        into.note(f"The text above the table was skipped: {quoted(title.text.strip())} (line {title.line}).")
     text = "".join(cell for column in vector for cell in table[column])
     dimensions = max(multimode(len(list_items(cell)) for cell in table[lists[0]])) if lists else len(vector)
     return Layout(header, width, word, vector, bool(lists), dimensions, "." not in text and "," in text and not lists)
 
 
 def _find_header(sample: list[Record], sizes: list[int], usual: int) -> Record | None:
-    """The last row of names above the first full vector. A row with a few numbers stays, to be refused by its line."""
+    """The last row of text above the first full vector. A row with a few numbers stays, to be refused by its line."""
     start = next(row for row, size in enumerate(sizes) if size >= usual - 1 and 2 * size > usual)
+    above = [record for record, size in zip(sample[:start], sizes, strict=False) if not size]
+    if above and len(above[-1].cells) == len(sample[start].cells) and all(above[-1].cells):
+        return above[-1]
     for row in range(start, max(start - 2, -1), -1):
         if _counts_columns(sample[row].cells, sample[row + 1 :]):
             return sample[row]
-    above = [record for record, size in zip(sample[:start], sizes, strict=False) if not size]
-    if len(sample[start].cells) > 1 and not any(len(record.cells) > 1 for record in above):
-        return None
     return above[-1] if above else None
 
 
 def _counts_columns(cells: list[str], below: list[Record]) -> bool:
     """Whether a row is 0, 1, 2, ... as column names, rather than the word "a" with the vector (1, 2, 3)."""
-    counted = [int(cell) for cell in cells if is_integer(cell)]
-    labels = [cell for cell in cells if not is_integer(cell)]
-    if not counted or not below or sorted(counted) not in [list(range(one, len(counted) + one)) for one in (0, 1)]:
+    values = parse([cell.replace(",", ".") for cell in cells if is_number(cell)], "\t")
+    counted = [] if values is None else sorted(values.tolist())
+    if not counted or not below or counted not in [list(range(one, len(counted) + one)) for one in (0, 1)]:
         return False
-    if any(map(is_number, labels)):
-        return False
-    if counted[:2] == [0, 1] and not any(is_integer(cell) for cell in below[0].cells[1:-1] + below[-1].cells[1:-1]):
-        return True  # pandas writes its numbers as 2.0, and only its names as 2
-    named = columns.word_column(labels, range(len(labels))) is not None
-    return named or len(counted) >= _SURELY_COUNTING or all(map(columns.is_bookkeeping, labels))
+    labels = [cell for cell in cells if not is_number(cell)]
+    if columns.word_column(labels, range(len(labels))) is not None or all(map(columns.is_bookkeeping, labels)):
+        return True
+    # pandas writes its numbers as 2.0, and only its names as 2.
+    unlike_below = sum(map(is_integer, cells)) > 1 + max(sum(map(is_integer, record.cells)) for record in below)
+    return len(counted) >= _SURELY_COUNTING or (counted[0] == 0 and unlike_below)
+
+
+def _names(header: Record | None, table: Sequence[Sequence[str]], used: list[int]) -> list[str]:
+    """A name for every column, or none if the row is a mere title. Only a first column of labels may go unnamed."""
+    if header and used:
+        width, first = len(table), table[used[0]]
+        must_be_named = used if all(map(is_number, first)) and any(map(is_fraction, first)) else used[1:]
+        for names in (header.cells, ["", *header.cells]):  # R leaves out the first cell altogether
+            names = (names + [""] * width)[:width]
+            if all(names[column].strip() for column in must_be_named) and len(header.cells) > 1:
+                return names
+    return []
 
 
 def _find_word(
@@ -180,6 +191,12 @@ def _find_vector(table: Sequence[Sequence[str]], others: list[int], word: int, n
 
 def _counts_rows(cells: Sequence[str]) -> bool:
     return len(cells) > 2 and list(cells) == [str(row) for row in range(len(cells))]
+
+
+def _vector_size(cells: list[str]) -> int:
+    """A number in each of many cells, or a list in one."""
+    sizes = [_numbers_in(cell) for cell in cells]
+    return max(sizes.count(1), *sizes)
 
 
 def _numbers_in(cell: str) -> int:

@@ -1,0 +1,112 @@
+"""Import and export: time beside gensim and an optional pgvector figure, and peak memory."""
+
+import threading
+from contextlib import contextmanager
+
+import numpy as np
+
+from benchmarks.harness import timed
+from tests.servers import Server
+
+TEXT_WORDS = 50_000
+LARGE = (3_000_000, 300)
+
+
+def add_options(parser):
+    parser.add_argument("--large", action="store_true", help="also import 3,000,000 x 300 (needs 15 GB of disk)")
+    parser.add_argument("--pgvector-seconds", type=float, help="pgvector's time to load and index the same file")
+
+
+@contextmanager
+def peak_memory(server):
+    """Gives a dict with the highest resident and private bytes of any one server process, once the block ends."""
+    import psutil
+
+    peak, done = {"resident": 0, "private": 0}, threading.Event()
+    parent = psutil.Process(server.process.pid)
+
+    def watch():
+        while not done.wait(0.05):
+            try:
+                for memory in [process.memory_info() for process in [parent, *parent.children(recursive=True)]]:
+                    peak["resident"] = max(peak["resident"], memory.rss)
+                    peak["private"] = max(peak["private"], memory.rss - getattr(memory, "shared", 0))
+            except psutil.NoSuchProcess:
+                continue
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield peak
+    finally:
+        done.set()
+        watcher.join()
+
+
+def import_alone(bench, path, work):
+    """On a server of its own, so that nothing earlier counts as its memory."""
+    with Server(bench.scratch / "alone") as server, server.client() as client:
+        client.create_model("warm", ["a", "b"], [[1, 2], [3, 4]])
+        with peak_memory(server) as peak:
+            seconds, model = timed(client.import_model, "alone", path)
+        client.delete_model("alone")
+    size = 4 * model.word_count * model.dimensions
+    bench.report(f"{work}, {model.word_count:,} x {model.dimensions}, index included", seconds)
+    bench.report(
+        f"{work}, peak memory",
+        f"{peak['resident'] / 1e6:,.0f} MB, {peak['resident'] / size:.2f}x the vectors",
+        target="2x",
+        met=peak["resident"] <= 2 * size,
+        quality=f"{peak['private'] / 1e6:,.0f} MB without mapped files",
+    )
+    return seconds
+
+
+def write_large(path):
+    """word2vec binary with clustered vectors, since an index finds no structure in plain noise."""
+    words, dimensions = LARGE
+    random = np.random.default_rng(0)
+    centers = random.standard_normal((20_000, dimensions), np.float32)
+    block = np.zeros(50_000, [("word", "S9"), ("vector", "<f4", dimensions)])
+    with path.open("wb") as file:
+        file.write(b"%d %d\n" % LARGE)
+        for start in range(0, words, len(block)):
+            block["word"] = [b"w%07d " % row for row in range(start, start + len(block))]
+            noise = random.standard_normal((len(block), dimensions), np.float32)
+            block["vector"] = centers[random.integers(len(centers), size=len(block))] + noise
+            file.write(block.tobytes())
+
+
+def run(bench):
+    from gensim.models import KeyedVectors
+
+    client, name = bench.client, bench.model.name
+    words = [word for word in bench.words if word.split() == [word]][:TEXT_WORDS]
+    small = client.create_model("transfer", words, client.embed(name, words)).name
+    size = f"{len(words):,} words"
+
+    text = bench.scratch / "transfer.txt"
+    export_seconds, _ = timed(client.export_model, small, text)
+    ours, _ = timed(client.import_model, "transfer-again", text)
+    theirs, vectors = timed(KeyedVectors.load_word2vec_format, str(text))
+    same = np.array_equal(client.embed("transfer-again", vectors.index_to_key), vectors.vectors)
+    quality = "the same vectors" if same else "DIFFERENT vectors"
+    bench.compare(f"Import text, {size}, index included", ours, "gensim", theirs, target=2, quality=quality)
+    bench.compare(f"Export text, {size}", export_seconds, "gensim", timed(vectors.save_word2vec_format, str(text))[0])
+    text.unlink()
+
+    for suffix in (".bin", ".csv", ".parquet", ".npy"):
+        path = text.with_suffix(suffix)
+        bench.report(f"Export {suffix}, {size}", timed(client.export_model, small, path)[0])
+        bench.report(f"Import {suffix}, {size}, index included", timed(client.import_model, "transfer-again", path)[0])
+        path.unlink()
+    client.delete_model("transfer-again")
+    client.delete_model(small)
+
+    seconds = import_alone(bench, bench.vectors, f"Import {bench.vectors.name}")
+    if bench.options.pgvector_seconds:
+        bench.compare(f"Import {bench.vectors.name}", seconds, "pgvector", bench.options.pgvector_seconds, target=3)
+    if bench.options.large:
+        write_large(bench.scratch / "large.bin")
+        import_alone(bench, bench.scratch / "large.bin", "Import synthetic vectors")
+        (bench.scratch / "large.bin").unlink()
