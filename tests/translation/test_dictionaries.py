@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 
-from wordvane_server.core.errors import InvalidFile
+from wordvane_server.core.errors import InvalidFile, LimitExceeded
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.space import Space
 from wordvane_server.core.translation.lexicon import Coverage, look_up
@@ -83,12 +83,18 @@ def test_a_file_without_pairs_says_so(read, content):
         read(content)
 
 
+def test_a_file_too_large_for_memory_is_refused_while_it_is_read(tmp_path):
+    (tmp_path / "big").write_text("a b\n" * 1000)
+    with pytest.raises(LimitExceeded, match="Send fewer pairs"):
+        read_dictionary(UserFile("big", tmp_path / "big"), Limits(max_job_memory=10_000))
+
+
 def test_words_are_matched_forgivingly_and_the_unknown_are_counted():
     source, target = space(["house", "ice_cream", "speed", "dog"]), space(["Haus", "Heim", "Eis", "km/h"])
-    entries = [("HOUSE", "haus, heim"), ("house", "Haus"), ("ice cream", "eis"), ("speed", "km/h")]
-    lexicon = look_up(source, target, [*entries, ("dog", "hund"), ("cat", "katze"), ("dog", "hund")])
+    entries = [("HOUSE", "haus, heim"), ("house", "Haus"), ("ice cream", "eis"), ("ｓｐｅｅｄ.", "km/h")]
+    lexicon = look_up(source, target, [*entries, ("dog", "hund"), ("cat", "kätzin"), ("cat", "ka\u0308tzin")])
     assert lexicon.pairs.tolist() == [[0, 0], [0, 1], [1, 2], [2, 3]]
-    assert lexicon.coverage == Coverage(6, 4, 1, 2, ("cat", "hund", "katze"))
+    assert lexicon.coverage == Coverage(6, 4, 1, 2, ("cat", "hund", "kätzin"))
 
 
 def test_a_stray_letter_case_gives_way_to_the_common_one_but_a_real_one_does_not():

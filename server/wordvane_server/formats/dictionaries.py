@@ -10,6 +10,7 @@ from wordvane_server.formats.containers import UserFile, unpacked
 from wordvane_server.formats.tables import Row, number_in, table_rows
 from wordvane_server.formats.texts import TextFormat, TextReader
 
+_PAIR_BYTES = 1000  # while its words are looked up
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 5
 _ARROWS = {"-", "–", "—", "=", ":", "::", "->", "=>", "→", "|", "|||"}
@@ -31,6 +32,7 @@ def read_dictionary(file: UserFile, limits: Limits, encoding: str | None = None)
         longest = max(map(len, [word, *translations]))
         limits.check("max_word_length", longest, f"characters in one word in line {line} of {file.name}")
         pairs += [(word, translation) for translation in list(filter(None, translations)) or [""]]
+        limits.check("max_job_memory", _PAIR_BYTES * len(pairs), f"bytes of memory for {file.name}", "Send fewer pairs")
     if not any(word and translation for word, translation in pairs):
         raise InvalidFile(
             f"{file.name} holds no pairs of words. On each line write a word and its translation, "

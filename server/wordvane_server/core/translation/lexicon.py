@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, partial
+from unicodedata import normalize
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from wordvane_server.core.space import Space
 from wordvane_server.core.vocabulary import fold
 
 _ALTERNATIVES = re.compile(r"\s*[,;|/]\s*")
+_MOST_ALTERNATIVES = 30  # in one cell; more is prose or data
 _EXAMPLES = 20
 _ALIKE_PAIRS = 20_000  # rarer shared spellings are mostly names and codes, with poor vectors
 _ENOUGH_WORDS = 25
@@ -41,8 +43,11 @@ def look_up(source: Space, target: Space, entries: Iterable[tuple[str, str]]) ->
     in_source, in_target = cache(partial(_row, source)), cache(partial(_row, target))
 
     def words_in(cell: str) -> list[str]:
-        whole = in_source(cell) >= 0 or in_target(cell) >= 0
-        return [cell] if whole else [part for part in _ALTERNATIVES.split(cell) if part] or [cell]
+        cell = normalize("NFC", cell)
+        if in_source(cell) >= 0 or in_target(cell) >= 0:
+            return [cell]
+        parts = [part for part in _ALTERNATIVES.split(cell) if part]
+        return parts if 0 < len(parts) <= _MOST_ALTERNATIVES else [cell]
 
     words = list(dict.fromkeys((a, b) for left, right in entries for a in words_in(left) for b in words_in(right)))
     rows = np.array([(in_source(a), in_target(b), in_source(b), in_target(a)) for a, b in words], np.int64)
@@ -58,7 +63,7 @@ def look_up(source: Space, target: Space, entries: Iterable[tuple[str, str]]) ->
         )
     unknown = [list(dict.fromkeys(words[place][side] for place in np.flatnonzero(~known[:, side]))) for side in (0, 1)]
     pairs = np.unique(rows.reshape(-1, 4)[usable, :2], axis=0)
-    examples = tuple(word[:100] for side in unknown for word in side[: _EXAMPLES // 2])
+    examples = tuple(word[:100] for side in unknown for word in side[: _EXAMPLES // 2] if word)
     skipped = len(words) - int(usable.sum())
     return Lexicon(pairs, Coverage(len(pairs) + skipped, len(pairs), len(unknown[0]), len(unknown[1]), examples))
 
@@ -66,8 +71,8 @@ def look_up(source: Space, target: Space, entries: Iterable[tuple[str, str]]) ->
 def _row(space: Space, word: str) -> int:
     """A word's row, or -1. Dictionaries are often all in one letter case, and "haus" should then mean "Haus"."""
     row = space.vocabulary.find(word)
-    if row is None:
-        row = space.vocabulary.find("_".join(word.split()))
+    if row is None:  # as typed by hand: full-width letters, a closing full stop, spaces in a phrase
+        row = space.vocabulary.find("_".join(normalize("NFKC", word).removesuffix(".").split()))
     if row is None:
         return -1
     commonest = same_word_rows(space, row)[0]
