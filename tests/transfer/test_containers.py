@@ -70,8 +70,9 @@ def test_a_walk_gives_every_member(tmp_path):
     ]
 
 
-def test_a_bomb_is_refused_before_any_of_it_is_parsed(tmp_path):
-    (tmp_path / "upload").write_bytes(gzip.compress(b"a 1 2\n" * (1 << 20)) * 60)
+@pytest.mark.parametrize("megabytes", [400, 30_000])
+def test_a_bomb_is_refused_before_any_of_it_is_parsed(tmp_path, megabytes):
+    (tmp_path / "upload").write_bytes(gzip.compress(b"a 1\n" * (1 << 20)) * (megabytes // 4))
     with pytest.raises(LimitExceeded, match="compression bomb"):
         next(contents(UserFile("bomb.gz", tmp_path / "upload"), Limits()))
 

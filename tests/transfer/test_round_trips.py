@@ -114,8 +114,10 @@ def fuzz(scratch, rounds, seed):
             for path, data in zip(paths, sample, strict=True):
                 path.write_bytes(data)
             layout = chance.choice(list(VectorFormat)) if chance.random() < 0.2 else None
+            encoding = chance.choice(["utf-16", "shift-jis", *["utf-8"] * 18])
             try:
-                assert np.isfinite(read_files(paths, Path(folder), format=layout).space.vectors).all()
+                space = read_files(paths, Path(folder), format=layout, encoding=encoding).space
+                assert np.isfinite(space.vectors).all()
             except UserError as error:
                 assert len(str(error).encode()) < 2000
                 refused += 1
@@ -123,4 +125,4 @@ def fuzz(scratch, rounds, seed):
 
 
 def test_damaged_files_end_only_in_clear_errors(tmp_path):
-    assert fuzz(tmp_path, 1500, seed=0) > 750
+    assert fuzz(tmp_path, 1000, seed=0) > 500

@@ -41,7 +41,7 @@ TABLES = {
     "column numbers with a point": INDEXED.rename(columns=float).to_csv(),
     "tabs and decimal commas": INDEXED.to_csv(sep="\t", decimal=",", header=False),
     "a separator after each row but the header": CLEAN.replace("\n", ",\n").replace("d2,", "d2"),
-    "a row of units": LAST.to_csv(index=False).replace("word\n", "word\n,m,m,text\n"),
+    "a row of units": NAMED[["d0", "d1", "d2", "word"]].to_csv(index=False).replace("word\n", "word\n,m,m,text\n"),
     "column names of mixed style": CLEAN.replace("d0", "d0 (first)"),
     "a title": "My vectors,,,\n,,,\nRows,4,,\n" + CLEAN,
     "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),

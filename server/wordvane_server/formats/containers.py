@@ -71,7 +71,7 @@ class Content:
 
     def check_unpacked(self, size: int) -> None:
         """For a format with compression of its own: refuse a size past the limit, or that of a bomb."""
-        self._upload.check(size)
+        self._upload.check(size, self._upload.size)
 
     def on_disk(self, scratch: Path) -> Path:
         """For formats that need random access: the unread content as a file, copied only if it is packed."""
@@ -173,16 +173,16 @@ class _Upload:
             with self.naming_damage():
                 data = source.read(size)
             self._unpacked[layer] = self._unpacked.get(layer, 0) + len(data)
-            self.check(self._unpacked[layer])
+            self.check(self._unpacked[layer], self.raw.tell())
             return data
 
         return io.BufferedReader(_Reader(read), _HEAD_BYTES)
 
-    def check(self, size: int) -> None:
+    def check(self, size: int, packed: int) -> None:
         self.limits.check("max_unpacked_bytes", size, f"unpacked bytes in {self.name}", "Send a smaller file")
-        if size > max(_BOMB_FREE_BYTES, _BOMB_RATIO * self.size):
+        if size > max(_BOMB_FREE_BYTES, _BOMB_RATIO * packed):
             raise LimitExceeded(
-                f"{self.name} unpacks to over {_BOMB_RATIO} times its {self.size:,} bytes, as a compression bomb does. "
+                f"{self.name} unpacks to over {_BOMB_RATIO} times its size, as a compression bomb does. "
                 "If it is real data, unpack it and send that."
             )
 
@@ -214,7 +214,7 @@ def _zip_members(upload: _Upload) -> Iterator[tuple[str, IO[bytes]]]:
         with upload.naming_damage(), zipfile.ZipFile(upload.raw) as archive:
             if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
                 raise InvalidFile(f"{upload.name} is an office document. Save it as CSV or plain text, in UTF-8.")
-            upload.check(sum(entry.file_size for entry in archive.infolist()))
+            upload.check(sum(entry.file_size for entry in archive.infolist()), upload.size)
             for entry in archive.infolist():
                 if not entry.filename.endswith("/"):
                     with archive.open(entry) as member:

@@ -46,7 +46,7 @@ def read(content: Content, settings: ImportSettings, into: Collector) -> Work[No
                 return
             batch = batch[: settings.most(into.rows_read + len(batch)) - into.rows_read]
             words, vectors = _words(batch[word], settings, into), _vectors(batch, vector, into)
-        except (pa.ArrowException, OSError) as error:
+        except (pa.ArrowException, OSError, UnicodeError) as error:
             raise _damaged(error, into) from error
         into.add(words, vectors)
         done += len(words)
@@ -110,10 +110,7 @@ def _is_list_of_numbers(kind: Any) -> bool:
 
 
 def _words(column: Any, settings: ImportSettings, into: Collector) -> list[str]:
-    try:
-        words = column.to_pylist()
-    except UnicodeError as error:
-        raise _damaged(error, into) from error
+    words = column.to_pylist()
     if None in words:
         raise into.error("the word is null. Fill in or remove the row.", into.rows_read + words.index(None) + 1)
     return [word.decode(settings.encoding, "surrogateescape") if type(word) is bytes else str(word) for word in words]

@@ -52,6 +52,17 @@ class _Source(NamedTuple):
 def read_vectors(files: Sequence[UserFile], settings: ImportSettings, limits: Limits, scratch: Path) -> Work[Imported]:
     """`files` is one file, or vectors and then their word list, or the parts of a Parquet table."""
     first, *others = _sources(files, settings, limits)
+    try:
+        return (yield from _read(first, others, settings, limits, scratch))
+    except UnicodeError:  # UTF-16 and the like have bytes that no escape lets through
+        raise InvalidFile(
+            f"The words of {first.file.name} are not {settings.encoding} text. Name another `encoding` (--encoding)."
+        ) from None
+
+
+def _read(
+    first: _Source, others: list[_Source], settings: ImportSettings, limits: Limits, scratch: Path
+) -> Work[Imported]:
     with unpacked(first.file, limits, first.member) as content:
         if not content.stream.peek():
             raise InvalidFile(f"{content.name}: the file is empty. Download or save it again.")

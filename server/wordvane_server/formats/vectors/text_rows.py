@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
 from wordvane_server.core.errors import InvalidFile, quoted
@@ -34,18 +34,12 @@ def exact_lines(content: Content, encoding: str, limits: Limits, longest: int = 
     text = io.TextIOWrapper(content.stream, encoding, "surrogateescape", newline)
     text.close = lambda: None  # type: ignore[method-assign]  # the stream is its opener's to close
     longest = longest or limits.max_word_length + _LONGEST_NUMBER * limits.max_dimensions
-    for number in count(1):
-        try:
-            line = text.readline(longest)
-        except UnicodeError:
-            raise InvalidFile(f"{content.name} is not {encoding} text. Name another `encoding` (--encoding).") from None
+    for number, line in enumerate(iter(lambda: text.readline(longest), ""), 1):
         if len(line) == longest:
             raise InvalidFile(
                 f"{content.name}, line {number}: over {longest:,} characters, too long for a word and its vector. "
                 "Check that this is a vector file."
             )
-        if not line:
-            return
         yield number, line.removeprefix("\ufeff") if number == 1 else line
 
 
@@ -85,7 +79,7 @@ def collect(
 def wrong_count(found: int, line: Line, into: Collector) -> Exception:
     fix = CUT_OFF if found < into.dimensions and not line[1].endswith(("\n", "\r")) else "Correct or remove the line"
     start = "" if fix == CUT_OFF else f", which starts {quoted(line[1].rstrip(BLANK), 40)}."
-    return into.error(f"expected {into.dimensions} numbers, found {found}. {fix}{start}", line[0])
+    return into.error(f"expected {into.dimensions} numbers, found {max(found, 0)}. {fix}{start}", line[0])
 
 
 def _add(block: list[TextRow], separator: str, into: Collector) -> None:
