@@ -28,7 +28,8 @@ def make_vectors(shape, rng):
     vectors = {
         "clustered": lambda: clusters(300, 51, 0.8) * rng.lognormal(size=(COUNT, 1)),
         "random": lambda: rng.normal(size=(COUNT, 25)),
-        "tight": lambda: clusters(30, 30, 0.01) + 3,
+        "tight": lambda: clusters(30, 30, 0.2) + 1,
+        "partly repeated": lambda: np.where(rng.random((COUNT, 1)) < 0.3, clusters(60, 3, 0), clusters(200, 3, 1)),
         "repeated": lambda: clusters(200, 3, 0),
     }[shape]().astype(np.float32)
     vectors[5::100] = 0
@@ -61,7 +62,7 @@ def recall(found, points, options, gain=1, bias=0):
     return right / options.limit / len(points)
 
 
-@pytest.mark.parametrize("shape", ["clustered", "random", "tight", "repeated"])
+@pytest.mark.parametrize("shape", ["clustered", "random", "tight", "partly repeated"])
 def test_recall_holds_for_new_queries_on_any_shape_of_model(shape):
     found, derived = indexed(shape)
     space, rng = found.space, np.random.default_rng(1)
@@ -69,7 +70,7 @@ def test_recall_holds_for_new_queries_on_any_shape_of_model(shape):
     vectors = [locate(space, each) for each in rng.standard_normal((150, space.dimensions), np.float32)]
 
     assert derived.description["kind"].startswith("IVF")
-    assert len(derived.description["recall"]) == 7
+    assert len(derived.description["recall"]) == 8
     assert min(derived.description["recall"].values()) >= 0.99
     for points in (words, vectors):
         for options in (SearchOptions(), SearchOptions(limit=80), SearchOptions(most_frequent=4000)):
@@ -111,6 +112,10 @@ def test_a_bias_for_each_word_is_served_from_the_index():
 
     assert derived.description["recall"]["words"] >= 0.99
     assert recall(found, [locate(space, each) for each in directions[400:]], SearchOptions(), 2, targets.bias) >= 0.99
+
+
+def test_an_index_that_could_rarely_answer_is_not_used():
+    assert indexed("repeated")[1].description["kind"] == "exact scan"
 
 
 def test_an_index_that_misses_its_recall_is_not_used(monkeypatch):

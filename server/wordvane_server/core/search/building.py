@@ -8,13 +8,14 @@ import faiss
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wordvane_server.core.arrays import Floats, blocks
+from wordvane_server.core.arrays import Floats, Ints, blocks
 from wordvane_server.core.derived import Derived
 from wordvane_server.core.progress import Progress, Work
-from wordvane_server.core.query import Point, Reading
 from wordvane_server.core.search.filing import file_words
 from wordvane_server.core.search.probing import Care, Prober
+from wordvane_server.core.search.scanning import scan
 from wordvane_server.core.search.searcher import CHEAP_SCAN, Searcher, Shortcuts
+from wordvane_server.core.search.selection import Selection
 from wordvane_server.core.search.targets import Targets, as_targets
 from wordvane_server.core.search.threads import in_threads
 from wordvane_server.core.search.trials import FREQUENT_WORDS, draw_trials
@@ -25,7 +26,7 @@ _EXACT = Derived({"kind": "exact scan", "recall": {}}, {})
 _FEWEST_WORDS = 10_000
 _PROMISED_RECALL = 0.99
 _AIMED_RECALL = 0.994  # higher, since a few hundred queries are a noisy measure
-_CARES = (Care(16, 1.5), Care(24, 2), Care(40, 2.5), Care(80, 3), Care(1 << 17, 4))
+_CARES = (*(Care(reach, 1.8) for reach in (13, 16, 20, 25, 32)), Care(45, 2.2), Care(80, 2.6), Care(1 << 17, 3.5))
 _TABLE_DEPTH = 21  # enough for the default limit, cleaned
 _TABLE_ENTRIES_PER_WORD = 8000  # work for the table, for each word of the model: about that of the rest of the build
 
@@ -45,13 +46,15 @@ def build_index(searched: Space | Targets, samples: Mapping[str, Floats] | None 
     with threadpool_limits(1):  # blocks of work are spread over the cores instead
         index = yield from file_words(targets, rng)
         yield Progress("calibrating the index")
-        tuning = draw_trials(targets, samples, rng, held_out=False)
+        unmet = draw_trials(targets, samples, rng, held_out=False)
+        some = np.array([point.direction for trial in unmet for point in trial.points[::10]])
+        if Prober(targets, index, _CARES[0]).rank(some, 10, len(targets.space)).sure.mean() < 0.5:
+            return _EXACT  # most searches would end in a scan anyway
         for care in _CARES:
             yield Progress("calibrating the index")
-            shortcuts = Shortcuts(
-                Prober(targets, index, care), np.empty((0, 0), np.int64), np.empty((0, 0), np.float32)
-            )
-            if not all(trial.recall(Searcher(targets, shortcuts)) >= _AIMED_RECALL for trial in tuning):
+            shortcuts = Shortcuts(Prober(targets, index, care), *_empty_table(0))
+            unmet = [trial for trial in unmet if trial.recall(Searcher(targets, shortcuts)) < _AIMED_RECALL]
+            if unmet:
                 continue
             if samples is None:
                 shortcuts = yield from _with_table(targets, shortcuts)
@@ -70,18 +73,18 @@ def _with_table(targets: Targets, shortcuts: Shortcuts) -> Work[Shortcuts]:
     """Rank the first words' neighbours: up to `FREQUENT_WORDS` of them, fewer where that would double the build."""
     space = targets.space
     size = min(FREQUENT_WORDS, len(space) // 10)
-    rows, scores = np.empty((size, _TABLE_DEPTH), np.int64), np.empty((size, _TABLE_DEPTH), np.float32)
-    searcher, options = Searcher(targets, shortcuts), SearchOptions(limit=_TABLE_DEPTH)
+    rows, scores = _empty_table(size)
+    everything = Selection(space, SearchOptions())
+    stand_in = space.units(np.flatnonzero(space.scales)[:1])  # for a zero vector, which is never searched from
 
     def rank(block: slice) -> int:
         directions = space.units(block)
-        directions[space.scales[block] == 0] = space.units(np.flatnonzero(space.scales)[:1])  # never asked for
+        directions[space.scales[block] == 0] = stand_in
         rows[block], scores[block], sure, entries = shortcuts.prober.rank(directions, _TABLE_DEPTH, len(space))
         unsure = np.flatnonzero(~sure)
-        points = [Point(direction, direction, [], None, Reading()) for direction in directions[unsure]]
-        for place, hits in zip(unsure, searcher.search(points, options), strict=True):
+        for place, hits in zip(unsure, scan(targets, directions[unsure], _TABLE_DEPTH, everything), strict=True):
             rows[block][place], scores[block][place] = hits
-        return entries * (len(sure) + 3 * len(unsure)) // len(sure)
+        return entries + len(unsure) * 2 * len(space)
 
     parts, done, budget = list(blocks(size, 500)), 0, _TABLE_ENTRIES_PER_WORD * len(space)
     for part, entries in zip(parts, in_threads(rank, parts), strict=True):
@@ -90,3 +93,7 @@ def _with_table(targets: Targets, shortcuts: Shortcuts) -> Work[Shortcuts]:
         if budget < 0:
             break
     return Shortcuts(shortcuts.prober, rows[:done], scores[:done])
+
+
+def _empty_table(size: int) -> tuple[Ints, Floats]:
+    return np.empty((size, _TABLE_DEPTH), np.int64), np.empty((size, _TABLE_DEPTH), np.float32)

@@ -109,7 +109,7 @@ def _centres(sample: Floats, count: int) -> Work[Floats]:
 
 
 def _two_lists(vectors: Floats, centres: Floats, overlaps: Floats) -> Ints:
-    """(vectors, 2): the nearest centre, and a near one whose residual points elsewhere (SOAR, Sun et al. 2023).
+    """(vectors, 2): the nearest centre, and a near one whose residual points elsewhere (the SOAR rule).
 
     A query that overlooks the first list, because the word's residual points at it, then tends to try the second.
     """

@@ -78,16 +78,11 @@ class Searcher:
             depth = min(waiting)
             numbers = waiting.pop(depth)
             directions = np.array([points[number].direction for number in numbers], np.float32)
-            if shortcuts and self._index_pays(selection, depth, len(numbers)):
-                rankings: Sequence[Hits | None] = _probe(shortcuts.prober, directions, depth, selection.stop)
-            else:
-                rankings = scan(self.targets, directions, depth, selection)
-            for number, ranking in zip(numbers, rankings, strict=True):
-                if ranking is not None:
-                    found[number], complete = selection.keep(ranking, points[number].own_rows)
-                    if complete or len(ranking.rows) < depth:
-                        continue
-                waiting[depth * DEEPER].append(number)
+            prober = shortcuts.prober if shortcuts and self._index_pays(selection, depth, len(numbers)) else None
+            for number, ranking in zip(numbers, self._rank(directions, depth, selection, prober), strict=True):
+                found[number], complete = selection.keep(ranking, points[number].own_rows)
+                if not complete and len(ranking.rows) == depth:
+                    waiting[depth * DEEPER].append(number)
         return [found[number] for number in range(len(points))]
 
     def _index_pays(self, selection: Selection, depth: int, count: int) -> bool:
@@ -96,13 +91,17 @@ class Searcher:
         words = len(selection)
         return words >= max(depth * _WORDS_PER_RESULT, share * len(self.space))
 
-
-def _probe(prober: Prober, directions: Floats, depth: int, stop: int) -> list[Hits | None]:
-    """None for a ranking that the index is unsure of."""
-    size = min(max(-(-len(directions) // CORES), 8), _RANKED_AT_ONCE // depth)
-    parts = in_threads(lambda block: prober.rank(directions[block], depth, stop), list(blocks(len(directions), size)))
-    return [
-        Hits(rows, scores) if sure else None
-        for part in parts
-        for rows, scores, sure in zip(part.rows, part.scores, part.sure.tolist(), strict=True)
-    ]
+    def _rank(self, directions: Floats, depth: int, selection: Selection, prober: Prober | None) -> list[Hits]:
+        """From the index where it is sure, and else by scanning."""
+        if prober is None:
+            return scan(self.targets, directions, depth, selection)
+        size = min(max(-(-len(directions) // CORES), 8), _RANKED_AT_ONCE // depth)
+        parts = list(blocks(len(directions), size))
+        rankings, sure = [], []
+        for probed in in_threads(lambda part: prober.rank(directions[part], depth, selection.stop), parts):
+            rankings += list(map(Hits, probed.rows, probed.scores))
+            sure += probed.sure.tolist()
+        if unsure := [number for number, is_sure in enumerate(sure) if not is_sure]:
+            for number, hits in zip(unsure, scan(self.targets, directions[unsure], depth, selection), strict=True):
+                rankings[number] = hits
+        return rankings

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import faiss
 import numpy as np
 
-from wordvane_server.core.arrays import Floats, Ints
+from wordvane_server.core.arrays import Floats, Ints, blocks
+from wordvane_server.core.search.threads import CORES, in_threads
 from wordvane_server.core.space import Space
 
 _FEW_DIRECTIONS = 6  # up to here, BLAS spends longer packing a matrix product than computing it
 _CACHED_NUMBERS = 1 << 16  # a block of vectors this size stays in a core's own cache
+_NUMBERS_A_THREAD = 1 << 22  # fewer are not worth starting one for
 
 
 def cosines(space: Space, directions: Floats, stop: int | None = None) -> Floats:
@@ -19,16 +21,24 @@ def cosines(space: Space, directions: Floats, stop: int | None = None) -> Floats
 
 def _cosines(vectors: Floats, scales: Floats, directions: Floats) -> Floats:
     count, dimensions = vectors.shape
+    if len(directions) > _FEW_DIRECTIONS or vectors.size < 4 * _CACHED_NUMBERS:
+        return _scaled(directions @ vectors.T, scales)
     size = _CACHED_NUMBERS // dimensions + 1
-    if 1 < len(directions) <= _FEW_DIRECTIONS and count > size:
+    cosines = np.empty((len(directions), count), np.float32)
+
+    def fill(part: slice) -> None:
         # Every direction meets a block while it is in the cache, so memory is read once.
-        whole = count - count % size
-        products = np.empty((len(directions), count), np.float32)
-        stacked = vectors[:whole].reshape(-1, 1, size, dimensions) @ directions[:, :, None]  # (blocks, few, size, 1)
-        products[:, :whole] = stacked.swapaxes(0, 1).reshape(len(directions), whole)
-        products[:, whole:] = directions @ vectors[whole:].T
-    else:
-        products = directions @ vectors.T
+        stacked = vectors[part].reshape(-1, 1, size, dimensions) @ directions[:, :, None]  # (blocks, few, size, 1)
+        cosines[:, part] = _scaled(stacked.swapaxes(0, 1).reshape(len(directions), -1), scales[part])
+
+    whole = count - count % size
+    threads = min(CORES, vectors.size // _NUMBERS_A_THREAD + 1)
+    list(in_threads(fill, list(blocks(whole, size * -(-whole // size // threads)))))
+    cosines[:, whole:] = _scaled(directions @ vectors[whole:].T, scales[whole:])
+    return cosines
+
+
+def _scaled(products: Floats, scales: Floats) -> Floats:
     products *= scales
     return products.clip(-1, 1, out=products)
 

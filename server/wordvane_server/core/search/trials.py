@@ -56,15 +56,15 @@ def _queries_of(space: Space, rng: np.random.Generator) -> dict[str, list[Point]
     triples = rng.choice(rows[:FREQUENT_WORDS], (_QUERIES, 3))
     # A text's words follow Zipf's law. The very first are left out: they would make all texts alike, and easy.
     tokens = rows[np.exp(rng.uniform(np.log(30), np.log(len(rows) - 1), (_QUERIES, 4))).astype(np.int64)]
-    # From a word that is slightly moved, to one that is lost in the noise.
-    noise = unit(rng.standard_normal((_QUERIES, space.dimensions), np.float32))
-    noise *= np.geomspace(0.1, 10, _QUERIES, dtype=np.float32)[:, None]
+    random = unit(rng.standard_normal((_QUERIES, space.dimensions), np.float32))
+    noise = random * np.geomspace(0.1, 4, _QUERIES, dtype=np.float32)[:, None]  # from slightly moved to nearly lost
     a, b, c = map(space.units, triples.T)
     return {
         "frequent words": _words(space, frequent),
         "rare words": _words(space, rare),
         "analogies": _points(unit(b - a + c), triples),
         "vectors": _points(unit(space.units(rng.choice(rows, _QUERIES)) + noise)),
+        "random vectors": _points(random[::2]),
         "texts": _points(unit((space.vectors[tokens] / 4).sum(axis=1)), tokens),
     }
 
