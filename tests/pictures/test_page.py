@@ -138,6 +138,14 @@ def test_a_plot_keeps_its_axes_and_its_legend_singles_out_a_cluster(show):
     assert viewer.page.inner_text("#pinned h3") == long_text
 
 
+@pytest.mark.parametrize("count", [3, 3000], ids=["few", "a crowd"])
+def test_dots_have_the_colours_of_the_legend(show, count):
+    points = [(-1, -1), (0, 0), *[(1, 1)] * (count - 2)]
+    viewer = show(scatter(words(count), points=points, clusters=np.minimum(np.arange(count), 2)))
+    swatch = viewer.page.locator(".swatch").nth(1).evaluate("swatch => getComputedStyle(swatch).backgroundColor")
+    assert "rgb({}, {}, {})".format(*viewer.color_at(*MIDDLE)) == swatch
+
+
 def test_markup_and_control_characters_stay_text(show):
     labels = [*samples.MARKUP, *samples.SCRIPTS, *samples.UNSEEN]
     attack = samples.MARKUP[1]

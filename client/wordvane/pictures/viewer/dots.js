@@ -67,29 +67,31 @@ class Dots {
   draw(context, camera, { isolated }) {
     const { points, categories, category_of: categoryOf } = this.layer;
     this.radius = clamp((55 * camera.zoom ** 0.75) / Math.sqrt(points.length / 2) + 1, 1.3, 4.5);
+    const x = (index) => camera.screenX(points[2 * index]);
+    const y = (index) => camera.screenY(points[2 * index + 1]);
     const faded = [];
     const vivid = [];
     for (let index = points.length / 2 - 1; index >= 0; index--) {
-      const x = camera.screenX(points[2 * index]);
-      const y = camera.screenY(points[2 * index + 1]);
-      if (x < 0 || y < 0 || x > camera.width || y > camera.height) continue;
-      const category = categoryOf && categories[categoryOf[index]];
-      if (isolated && category !== isolated) faded.push({ x, y, color: FADED });
-      else vivid.push({ x, y, color: category?.color ?? this.scene.dot });
+      if (x(index) < 0 || y(index) < 0 || x(index) > camera.width || y(index) > camera.height) continue;
+      (isolated && categories[categoryOf[index]] !== isolated ? faded : vivid).push(index);
     }
-    const dots = faded.concat(vivid);
-    this.obstacles = vivid.length <= MOST_OBSTACLES ? vivid : null;
-    if (dots.length > MOST_SMOOTH_DOTS) return this.stamp(context, dots);
-    for (const { x, y, color } of dots) {
-      context.fillStyle = color;
+    this.obstacles = vivid.length <= MOST_OBSTACLES ? vivid.map((index) => ({ x: x(index), y: y(index) })) : null;
+    const colors = [FADED, ...(categoryOf ? categories.map((category) => category.color) : [this.scene.dot])];
+    const eachDot = (paint) => {
+      for (const index of faded) paint(x(index), y(index), 0);
+      for (const index of vivid) paint(x(index), y(index), categoryOf ? categoryOf[index] + 1 : 1);
+    };
+    if (faded.length + vivid.length > MOST_SMOOTH_DOTS) return this.stamp(context, eachDot, colors);
+    eachDot((left, top, color) => {
+      context.fillStyle = colors[color];
       context.beginPath();
-      context.arc(x, y, this.radius, 0, 2 * Math.PI);
+      context.arc(left, top, this.radius, 0, 2 * Math.PI);
       context.fill();
-    }
+    });
   }
 
   /** Write the dots straight into the canvas's pixels, which for a crowd is many times faster than paths. */
-  stamp(context, dots) {
+  stamp(context, eachDot, colors) {
     const { width, height } = context.canvas;
     if (this.image?.width !== width || this.image.height !== height) this.image = new ImageData(width, height);
     const pixels = new Uint32Array(this.image.data.buffer).fill(0xffffffff);
@@ -102,15 +104,13 @@ class Dots {
         if (Math.hypot(down + 0.5, right + 0.5) <= radius) disc.push(down * width + right);
       }
     }
-    const codes = new Map();
-    for (const { x, y, color } of dots) {
-      if (!codes.has(color)) codes.set(color, parseInt(`ff${color.match(/\w\w/g).reverse().join("")}`, 16) | 0);
-      const code = codes.get(color);
+    const codes = Uint32Array.from(colors, (color) => parseInt(`ff${color.match(/\w\w/g).reverse().join("")}`, 16));
+    eachDot((x, y, color) => {
       const column = Math.round(x * density);
       const row = Math.round(y * density);
-      if (column < reach || row < reach || column + reach >= width || row + reach >= height) continue;
-      for (const offset of disc) pixels[row * width + column + offset] = code;
-    }
+      if (column < reach || row < reach || column + reach >= width || row + reach >= height) return;
+      for (const offset of disc) pixels[row * width + column + offset] = codes[color];
+    });
     context.putImageData(this.image, 0, 0);
   }
 

@@ -122,7 +122,7 @@ class Labels {
     for (const side of sides) {
       // Measuring is slow, so first see whether even a narrow label would fit.
       const reach = gap + size / 2;
-      if (!taken.allows(pointX + side[0] * reach, pointY + side[1] * reach, 2, size / 2 + airY / 2, tolerated)) continue;
+      if (!taken.allows(pointX + side[0] * reach, pointY + side[1] * reach, airX, size + airY, tolerated)) continue;
       const [width, height] = (this.extents[index] ??= this.measure(this.text(index), size));
       const x = ground.labelX(camera, pointX + side[0] * (width / 2 + (side[1] ? 0 : gap + 2)), width);
       const y = pointY + side[1] * (gap + height / 2);
