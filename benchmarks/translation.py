@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import median_seconds, timed
+from benchmarks.harness import timed
 
 PEERS_MOST_WORDS = 100_000  # the plain recipes compare every word with every word
 LOOKUPS = 1000
@@ -79,8 +79,11 @@ def compare_lookups(bench, source, test_pairs):
 
     common = draw.sample(words[:20_000], min(2 * LOOKUPS, len(words)))
     analogies = [draw.sample(targets, 3) for _ in common]
-    ours = median_seconds(lambda word: client.translate("default", word), common[::2])
-    theirs = median_seconds(lambda terms: client.analogy("target", *terms), analogies[::2])
+    in_turns = [
+        (timed(client.translate, "default", word)[0], timed(client.analogy, "target", *terms)[0])
+        for word, terms in zip(common[::2], analogies[::2], strict=True)
+    ]
+    ours, theirs = np.median(in_turns, axis=0)
     bench.compare("Translate one word", ours, "one analogy", theirs, target=1)
     ours, _ = timed(client.translate_batch, "default", common[1::2])
     theirs, _ = timed(client.analogy_batch, "target", analogies[1::2])
