@@ -1,4 +1,4 @@
-"""Import and export: time beside gensim and an optional pgvector figure, and peak memory."""
+"""Import and export: time beside gensim, and peak memory. The lookups benchmark compares import with pgvector."""
 
 import threading
 from contextlib import contextmanager
@@ -14,7 +14,6 @@ LARGE = (3_000_000, 300)
 
 def add_options(parser):
     parser.add_argument("--large", action="store_true", help="also import 3,000,000 x 300 (needs 15 GB of disk)")
-    parser.add_argument("--pgvector-seconds", type=float, help="pgvector's time to load and index the same file")
 
 
 @contextmanager
@@ -59,7 +58,6 @@ def import_alone(bench, path, work):
         met=peak["resident"] <= 2 * size,
         quality=f"{peak['private'] / 1e6:,.0f} MB without mapped files",
     )
-    return seconds
 
 
 def write_large(path):
@@ -103,9 +101,7 @@ def run(bench):
     client.delete_model("transfer-again")
     client.delete_model(small)
 
-    seconds = import_alone(bench, bench.vectors, f"Import {bench.vectors.name}")
-    if bench.options.pgvector_seconds:
-        bench.compare(f"Import {bench.vectors.name}", seconds, "pgvector", bench.options.pgvector_seconds, target=3)
+    import_alone(bench, bench.vectors, f"Import {bench.vectors.name}")
     if bench.options.large:
         write_large(bench.scratch / "large.bin")
         import_alone(bench, bench.scratch / "large.bin", "Import synthetic vectors")

@@ -97,7 +97,7 @@ def test_an_export_imports_again_by_its_path_alone(client, usual, name, tmp_path
 
 def test_a_selection_is_exported_in_order_with_its_groups(client, usual, cli, tmp_path):
     run = cli("export", usual, tmp_path / "a.vectors.tsv", "--group", "signs=42,河", "--word", "OTTER")
-    assert run.status == 0, run.err
+    assert "as the model spells them: 'OTTER'" in run.err
     assert (tmp_path / "a.metadata.tsv").read_text() == "word\tgroup\notter\t\n42\tsigns\n河\tsigns\n"
     assert np.loadtxt(tmp_path / "a.vectors.tsv").tolist() == [USUAL[word] for word in ["otter", "42", "河"]]
     assert client.export_model(usual, tmp_path / "two.npy", most_frequent=2).word_count == 2
@@ -113,8 +113,8 @@ def test_a_failed_export_leaves_the_old_file_and_no_other(client, name, tmp_path
         (tmp_path / file).write_text("old")
     with pytest.raises(errors.InvalidArgumentError, match="cannot hold the word 'new york'"):
         client.export_model(name, tmp_path / "old.bin")
-    with pytest.raises(errors.UnknownWordError):
-        client.export_model(name, tmp_path / "old.bin", words=["b"])
+    with pytest.raises(errors.UnknownWordError, match="'b', 'c'"):
+        client.export_model(name, tmp_path / "old.bin", words=["a", "b", "c"])
     with pytest.raises(KeyboardInterrupt):
         client.export_model(name, tmp_path / "old.npy", on_progress=interrupt)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old.bin": "old", "old.npy": "old"}

@@ -57,6 +57,8 @@ def recognises(head: bytes) -> bool:
 
 
 def read(content: Content, settings: ImportSettings, into: Collector) -> Work[Space]:
+    if not recognises(content.stream.peek()):
+        raise into.error("it does not start as fastText's .bin does. Leave out `format`, or name another.")
     with content.on_disk(into.scratch).open("rb") as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:

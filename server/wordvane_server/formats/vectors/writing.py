@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from wordvane_server.core.errors import InvalidArgument, InvalidFile, quoted
+from wordvane_server.core.errors import InvalidArgument, InvalidFile, UnknownWord, listed, quoted
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.progress import Progress, Work, finish
 from wordvane_server.core.space import Space
@@ -54,7 +54,7 @@ def write_vectors(space: Space, settings: ExportSettings, limits: Limits, scratc
     name = settings.file_name
     compression = next((suffix for suffix in _COMPRESSIONS if name.lower().endswith(suffix)), "")
     layout = _choose_format(name.lower().removesuffix(compression), compression, settings)
-    selection = _select(space, settings)
+    selection, warnings = _select(space, settings)
     files = [UserFile(name, scratch / "vectors")]
     if layout is VectorFormat.PARQUET and settings.partitions:
         files = yield from _write_partitions(name, selection, settings.partitions, scratch)
@@ -76,7 +76,8 @@ def write_vectors(space: Space, settings: ExportSettings, limits: Limits, scratc
                 yield from (spaced if is_spaced else delimited).write(file, selection, layout)
     if layout is not VectorFormat.PARQUET:
         _prove(files, selection, layout, limits, scratch)
-    warnings = ["The file has no subwords, so it gives no vectors for unseen words."] if space.subwords else []
+    if space.subwords:
+        warnings.append("The file has no subwords, so it gives no vectors for unseen words.")
     return Exported(files, layout, len(selection), space.dimensions, warnings)
 
 
@@ -100,14 +101,23 @@ def _choose_format(name: str, compression: str, settings: ExportSettings) -> Vec
     return layout
 
 
-def _select(space: Space, settings: ExportSettings) -> Selection:
+def _select(space: Space, settings: ExportSettings) -> tuple[Selection, list[str]]:
+    """The rows, and a warning about words that matched another key."""
     if settings.words is None:
-        return Selection(space, np.arange(min(len(space), settings.most_frequent or len(space))))
+        return Selection(space, np.arange(min(len(space), settings.most_frequent or len(space)))), []
+    rows = space.vocabulary.find_all(settings.words).tolist()
+    missing = [word for word, row in zip(settings.words, rows, strict=True) if row < 0]
+    if len(missing) == 1:
+        raise space.unknown(missing[0])
+    if missing:
+        raise UnknownWord(f"The model has none of the words {listed(missing, 20)}. Leave them out.")
+    respelled = [word for word, row in zip(settings.words, rows, strict=True) if space.vocabulary[row] != word]
+    warnings = [f"These words are written as the model spells them: {listed(respelled)}."] if respelled else []
     positions: dict[int, int] = {}  # a word that is asked for twice is written once, in its first group
-    for position, word in enumerate(settings.words):
-        positions.setdefault(space.row_of(word), position)
+    for position, row in enumerate(rows):
+        positions.setdefault(row, position)
     groups = [settings.groups[position] for position in positions.values()] if settings.groups else []
-    return Selection(space, np.fromiter(positions, np.int64), groups)
+    return Selection(space, np.fromiter(positions, np.int64), groups), warnings
 
 
 def _write_partitions(name: str, selection: Selection, count: int, scratch: Path) -> Work[list[UserFile]]:
