@@ -125,13 +125,8 @@ class Models(Operations):
     @operation
     def models(self, name: str | None = None) -> Steps[Records[ModelInfo]]:
         """Every version of every model, or of one. `describe_model` adds a version's warnings."""
-        request, found = build(pb.ListModelsRequest, name=name or ""), []
-        while True:
-            reply = yield from self._call(request, pb.ListModelsResponse)
-            found += [model_info(model) for model in reply.models]
-            request.page_token = reply.next_page_token
-            if not reply.next_page_token:
-                return Records(found)
+        pages = yield from self._pages(build(pb.ListModelsRequest, name=name or ""), pb.ListModelsResponse)
+        return Records(model_info(model) for page in pages for model in page.models)
 
     @operation
     def describe_model(self, model: str) -> Steps[ModelInfo]:

@@ -99,6 +99,14 @@ class Operations:
             raise typed_error(failure, link.address) from None
         return reply
 
+    def _pages(self, request: Any, reply_type: type[M]) -> Steps[list[M]]:
+        """Every reply of a listing, following its `next_page_token`."""
+        pages: list[Any] = []
+        while not pages or request.page_token:
+            pages.append((yield from self._call(request, reply_type)))
+            request.page_token = pages[-1].next_page_token
+        return pages
+
     def _stream(
         self,
         request: Message,

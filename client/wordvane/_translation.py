@@ -159,13 +159,8 @@ class Translation(Operations):
     @operation
     def translators(self, name: str | None = None) -> Steps[Records[TranslatorInfo]]:
         """Every version of every translator, or of one."""
-        request, found = build(pb.ListTranslatorsRequest, name=name or ""), []
-        while True:
-            reply = yield from self._call(request, pb.ListTranslatorsResponse)
-            found += [translator_info(each) for each in reply.translators]
-            request.page_token = reply.next_page_token
-            if not reply.next_page_token:
-                return Records(found)
+        pages = yield from self._pages(build(pb.ListTranslatorsRequest, name=name or ""), pb.ListTranslatorsResponse)
+        return Records(translator_info(each) for page in pages for each in page.translators)
 
     @operation
     def describe_translator(self, translator: str) -> Steps[TranslatorInfo]:
