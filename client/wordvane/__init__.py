@@ -27,4 +27,8 @@ from wordvane._translators import TranslatorInfo as TranslatorInfo
 from wordvane._translators import TranslatorScore as TranslatorScore
 from wordvane._vectors import Comparison as Comparison
 from wordvane._vectors import Embeddings as Embeddings
+from wordvane._word_map import Location as Location
+from wordvane._word_map import MapEpoch as MapEpoch
+from wordvane._word_map import MapInfo as MapInfo
+from wordvane._word_map import WordMap as WordMap
 from wordvane.errors import WordvaneError as WordvaneError
