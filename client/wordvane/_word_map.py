@@ -184,7 +184,8 @@ def map_epoch(message: pb.MapEpoch) -> MapEpoch:
 
 def map_info(message: pb.MapInfo) -> MapInfo:
     values = {name: getattr(message, name) for name in MapInfo.__dataclass_fields__}
-    return MapInfo(**values | {"aliases": list(message.aliases)})
+    values["aliases"] = list(message.aliases)
+    return MapInfo(**values)
 
 
 def word_map(parts: Sequence[pb.MapPart]) -> WordMap:

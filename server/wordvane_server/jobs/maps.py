@@ -110,7 +110,7 @@ def _source(job: Job, order: MapOrder, model: Model | None, earlier: WordMap | N
 def _named_from(model: Model, word_map: WordMap) -> WordMap:
     """A unit at the origin has no nearest word by angle, and keeps the name of its nearest input."""
     space, names = model.space, list(word_map.cell_names)
-    units = word_map.codebook.any(axis=1).nonzero()[0].tolist()
+    units = [unit for unit, vector in enumerate(word_map.codebook) if vector.any()]
     points = [locate(space, word_map.codebook[unit]) for unit in units]
     for unit, hits in zip(units, model.searcher.search(points, SearchOptions(limit=1)), strict=True):
         names[unit] = space.vocabulary[int(hits.rows[0])]

@@ -1,7 +1,7 @@
 """Batch training: every unit becomes the neighbourhood-weighted mean of the inputs.
 
 A wide neighbourhood blurs away all detail, so early epochs skip the work of finding it: they train a coarser grid on
-a sample, and compare along the few directions that so smooth a codebook spans. `exact` turns all three off.
+a sample, and the smoothing step interpolates to the next grid. `exact` turns that off.
 """
 
 from dataclasses import dataclass
@@ -16,15 +16,12 @@ from wordvane_server.core.som.inputs import Inputs
 from wordvane_server.core.som.neighborhoods import spread_any, spread_gaussian
 from wordvane_server.core.som.settings import MapSettings
 from wordvane_server.core.som.starts import first_codebook
-from wordvane_server.core.som.subspace import principal_axes
 from wordvane_server.core.som.winners import Finder, tally
 
 _UNITS_PER_RADIUS = 1.2
-_INPUTS_PER_UNIT = 8
+_INPUTS_PER_UNIT = 5
 _FEWEST_SAMPLED = 256
-_FULL_EPOCHS = 3  # the last ones, which use the full grid and every input
-_RANK = 96
-_FEWEST_PROJECTED = 5_000  # inputs; for fewer, finding the axes costs more than they save
+_FULL_EPOCHS = 1  # the last ones, whose winners come from the full grid and every input
 _SMALL_PASS = 30_000_000  # multiplications; about a millisecond
 
 
@@ -53,6 +50,10 @@ class Batch:
         self._source: _Totals | None = None  # what the present codebook was made from
 
     def step(self) -> None:
+        if np.count_nonzero(self._tallied().won[:, -1]) == 1:
+            # With one winner every unit would become the same mean, and stay so. A start far from the inputs does it.
+            self._codebook = first_codebook("pca", self._grid, self._inputs, np.random.default_rng(self._settings.seed))
+            self._totals = None
         self._source = self._tallied()
         self._epoch += 1
         self._grid = self._next_grid()
@@ -86,24 +87,17 @@ class Batch:
             wanted = max(_INPUTS_PER_UNIT * units, _FEWEST_SAMPLED)
             share = min(1.0, wanted / len(self._inputs)) if self._rough else 1.0
             count = share * len(self._inputs)
-            axes = self._axes(count)
             task = partial(
-                tally, finder=Finder.of(self._codebook, axes), share=share, seed=(self._settings.seed, self._epoch)
+                tally, finder=Finder.of(self._codebook), share=share, seed=(self._settings.seed, self._epoch)
             )
             won, distance = np.zeros((units, dimensions + 1), np.float32), 0.0
             for part in self._crew(task, small=count * units * dimensions < _SMALL_PASS):
                 won[part.units, :-1] += part.sums
                 won[part.units, -1] += part.counts
                 distance += part.distance
-            estimated = share < 1 or axes is not None or self._grid != self._settings.grid
+            estimated = share < 1 or self._grid != self._settings.grid
             self._totals = _Totals(self._grid, self._codebook, won, distance / float(won[:, -1].sum()), estimated)
         return self._totals
-
-    def _axes(self, count: float) -> Floats | None:
-        units, dimensions = self._codebook.shape
-        if not self._rough or count < _FEWEST_PROJECTED or units < 4 * _RANK or dimensions < 2 * _RANK:
-            return None
-        return principal_axes(self._codebook, _RANK, rounds=2)
 
     def _means(self, totals: _Totals, grid: Grid) -> Floats:
         settings = self._settings

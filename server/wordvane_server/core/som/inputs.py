@@ -29,7 +29,7 @@ class Inputs:
                 f"The longest vector has length {longest:.3g}, too extreme to measure distances in float32. "
                 "Rescale the vectors, or leave unit_length on."
             )
-        scales = 1 / size if unit_length else np.ones_like(size)
+        scales: Floats = np.reciprocal(size) if unit_length else np.ones_like(size)
         total = sum((scales[block] @ vectors[block]).astype(np.float64) for block in blocks(len(vectors), 1024))
         return cls(np.asarray(vectors), scales, np.asarray(total / len(vectors), np.float32))
 

@@ -6,7 +6,6 @@ from wordvane_server.core.arrays import Floats
 from wordvane_server.core.som.grid import Grid
 from wordvane_server.core.som.inputs import Inputs
 from wordvane_server.core.som.settings import Start
-from wordvane_server.core.som.subspace import principal_axes
 
 _PCA_INPUTS = 2_000
 _PCA_ROUNDS = 8
@@ -26,7 +25,9 @@ def first_codebook(start: Start, grid: Grid, inputs: Inputs, random: np.random.G
 
 def _plane(grid: Grid, sample: Floats) -> Floats:
     """Units spread over the first two principal components, the first along the grid's longer side."""
-    axes = principal_axes(sample, 2, _PCA_ROUNDS)
+    axes = np.random.default_rng(0).standard_normal((sample.shape[1], 2), np.float32)
+    for _ in range(_PCA_ROUNDS):  # subspace iteration, which needs no dimensions x dimensions matrix
+        axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
     spans = (axes * (sample @ axes).std(axis=0)).T
     longer, shorter = spans[0], spans[1] if len(spans) > 1 else 0 * spans[0]
     down, across = (longer, shorter) if grid.rows > grid.columns else (shorter, longer)

@@ -16,22 +16,17 @@ _FEWEST_BLOCK_INPUTS = 64  # a thinner product is bound by reading the codebook
 
 @dataclass(frozen=True, eq=False)
 class Finder:
-    """Scores inputs against units: x.w - |w|^2 / 2 is highest for the nearest unit.
-
-    With `axes`, both are compared along those directions alone, so a winner may be only nearly the nearest.
-    """
+    """Scores inputs against units: x.w - |w|^2 / 2 is highest for the nearest unit."""
 
     codebook: Floats  # (units, dimensions)
-    axes: Floats | None  # (dimensions, rank)
-    weights: Floats  # (units, rank + 1): each unit, then -|w|^2 / 2
+    weights: Floats  # (units, dimensions + 1): each unit, then -|w|^2 / 2
 
     @classmethod
-    def of(cls, codebook: Floats, axes: Floats | None = None) -> "Finder":
-        seen = codebook if axes is None else codebook @ axes
-        return cls(codebook, axes, np.column_stack([seen, -_half_squares(seen)]))
+    def of(cls, codebook: Floats) -> "Finder":
+        return cls(codebook, np.column_stack([codebook, -_half_squares(codebook)]))
 
     def scores(self, points: Floats) -> Floats:
-        return _with_ones(points if self.axes is None else points @ self.axes) @ self.weights.T
+        return _with_ones(points) @ self.weights.T
 
     def distances(self, points: Floats, units: Ints) -> Floats:
         gaps = self.codebook[units]
@@ -116,8 +111,8 @@ def place(shard: Inputs, number: int, finder: Finder) -> Placement:
 
 
 def _half_squares(vectors: Floats) -> Floats:
-    squares: Floats = np.einsum("ij,ij->i", vectors, vectors)
-    return squares / 2
+    squares: Floats = np.einsum("ij,ij->i", vectors, vectors) / 2
+    return squares
 
 
 def _with_ones(vectors: Floats) -> Floats:
