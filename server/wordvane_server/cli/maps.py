@@ -62,6 +62,7 @@ class PictureFlags:
         list[Path] | None, Option(metavar="FILE", help="Write .html, .svg, .png or .tsv. May be repeated.")
     ] = None
     title: Annotated[str | None, Option(help="The picture's title.")] = None
+    width: Annotated[float | None, Option(min=3, max=40, help="Of an SVG or PNG, in inches.")] = None
     labels: Annotated[
         Literal["words", "cells"], Option(help="Put each word in its cell, or name each cell by its nearest word.")
     ] = "words"
@@ -161,7 +162,7 @@ def delete_map(
 
 def _show(session: Session, word_map: "WordMap", picture: PictureFlags, *, quiet: bool) -> None:
     for path in picture.out or ():
-        word_map.save(path, title=picture.title, labels=picture.labels)
+        word_map.save(path, title=picture.title, labels=picture.labels, width=picture.width)
     if session.json:
         print_json({name: value for name, value in vars(word_map).items() if name != "codebook"})
     elif not picture.out and not quiet:
