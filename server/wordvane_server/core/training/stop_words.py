@@ -15,6 +15,7 @@ _GROUPS = (
     "it's it'll they're they've they'd they'll that's there's here's what's who's let's",
     "isn't aren't wasn't weren't haven't hasn't hadn't don't doesn't didn't",
     "can't couldn't mustn't shouldn't won't wouldn't",
+    "s t nt n't 's 'd 'm 'll 're 've",  # what is left where a text has split its contractions
 )
 
 ENGLISH_STOP_WORDS = tuple(word for group in _GROUPS for word in group.split())
