@@ -45,7 +45,7 @@ def test_a_file_is_a_batch_whose_unknown_words_fail_alone(cli, en, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", ["man king woman\n", "a;b;c\r\nman;king;woman\r\n", ": family\nman king woman queen\n"]
+    "content", ["man king woman\n", "My list\r\nid;C;B;A\r\n1;woman;king;man\r\n", ": family\nman king woman queen\n"]
 )
 def test_analogies_come_from_arguments_or_a_file(cli, en, tmp_path, content):
     (tmp_path / "questions.txt").write_text(content)
