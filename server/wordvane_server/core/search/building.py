@@ -1,11 +1,13 @@
 """Builds an index, and calibrates it on its own model."""
 
+import io
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import faiss
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from wordvane_server.core.arrays import Floats, Ints, blocks
@@ -65,7 +67,7 @@ def build_index(searched: Space | Targets, samples: Mapping[str, Floats] | None 
                 kind = f"IVF{index.nlist},PQ{index.M}x4fsr"
                 arrays: dict[str, Any] = {"table_rows": shortcuts.table_rows, "table_scores": shortcuts.table_scores}
                 description = {"kind": kind, "recall": recall, "care": asdict(care)}
-                return Derived(description, {"index": faiss.serialize_index(index), **arrays})
+                return Derived(description, {"index": _serialized(index), **arrays})
     return _EXACT
 
 
@@ -93,6 +95,13 @@ def _with_table(targets: Targets, shortcuts: Shortcuts) -> Work[Shortcuts]:
         if budget < 0:
             break
     return Shortcuts(shortcuts.prober, rows[:done], scores[:done])
+
+
+def _serialized(index: faiss.Index) -> NDArray[np.uint8]:
+    """Without the two further copies that `faiss.serialize_index` makes, at the peak of an import's memory."""
+    stream = io.BytesIO()
+    faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))  # type: ignore[attr-defined]
+    return np.frombuffer(stream.getbuffer(), np.uint8)
 
 
 def _empty_table(size: int) -> tuple[Ints, Floats]:
