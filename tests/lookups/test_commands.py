@@ -78,6 +78,7 @@ def test_embed_prints_every_bit_of_a_vector(cli, client, en):
         ("near", [], "either --file or the words"),
         ("near", ["king", "-"], "no word after it"),
         ("near", ["king", "-n", "0"], "at least 1"),
+        ("near", ["king-man+woman"], "spaces around each sign"),
         ("analogy", ["man", "king"], "three words"),
         ("similarity", ["he"], "at least two"),
         ("embed", ["kingg"], "Did you mean"),

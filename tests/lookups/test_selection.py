@@ -54,12 +54,12 @@ def test_best_rows_equal_a_plain_sort(options, distances):
 
 def test_clean_drops_debris_and_case_variants_and_still_fills_the_limit():
     words = ["Mr.", "glad", "happy", "Happy", "happy,", "glad.", '"glad', "happy.I", "...", "GLAD", "U.S.", "C++"]
-    words += ["well-being", "don't", "amazon.com", "1,000", "🙂", "Mr", "last"]
+    words += ["well-being", "don't", "amazon.com", "-1,000", "🙂", "Mr", "last"]
     space = Space.of(words, np.ones((len(words), 2), np.float32))
 
     rows, _ = best_rows(space, -np.arange(len(words), dtype=np.float32), SearchOptions(limit=10, clean=True), [2])
 
-    assert " ".join(space.vocabulary.at(rows)) == "Mr. glad U.S. C++ well-being don't amazon.com 1,000 🙂 Mr"
+    assert " ".join(space.vocabulary.at(rows)) == "Mr. glad U.S. C++ well-being don't amazon.com -1,000 🙂 Mr"
 
 
 @pytest.mark.parametrize("count", [1, 3, 20])

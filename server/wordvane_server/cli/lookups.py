@@ -83,8 +83,19 @@ def near(
     if reading.file:
         found = session.client.neighbors_batch(model, map(reading.query, lines), **flags.keywords)
         show_batch(session, lines, found)
-    else:
+        return
+    from wordvane.errors import UnknownWordError
+
+    try:
         show_neighbors(session, session.client.neighbors(model, reading.query(" ".join(lines)), **flags.keywords))
+    except UnknownWordError as error:
+        if (
+            not reading.text
+            and (len(lines) > 1 or "+" in lines[0])
+            and not {"+", "-"}.intersection(" ".join(lines).split())
+        ):
+            raise UnknownWordError(f"{error} A sum needs spaces around each sign, and a text needs --text.") from None
+        raise
 
 
 @command("analogy", "analogy en man king woman", "analogy en --file questions.txt --limit 1")

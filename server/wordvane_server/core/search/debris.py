@@ -5,12 +5,13 @@ import re
 from wordvane_server.core.vocabulary import Vocabulary
 
 _MARKS = ".,;:!?\"'`()[]{}<>*_~|/\\=^-–—…“”„‘’‚«»‹›¡¿·•、。，！？"
+_NUMBER = re.compile(r"-?[\d,]*\.?\d+")
 _RUN_TOGETHER = re.compile(r"[^\W\d]([,;!?\"()|…]|\.\.|--)|[^\W\d]{3}\.(?!com$|org$|net$)[^\W\d]")
 
 
 def is_debris(vocabulary: Vocabulary, word: str, row: int) -> bool:
     """True for bare punctuation, a word with punctuation stuck to it, and words run together across punctuation."""
-    if word.isalnum():
+    if word.isalnum() or _NUMBER.fullmatch(word):
         return False
     bare = word.strip().strip(_MARKS)
     if not any(map(str.isalnum, bare)):
