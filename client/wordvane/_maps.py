@@ -10,7 +10,7 @@ from wordvane._query import QueryLike, query_message
 from wordvane._records import Records
 from wordvane._texts import TextLayout, Texts, text_upload
 from wordvane._uploads import Outgoing, labelled_rows, local_file
-from wordvane._wire import build, choose, strings
+from wordvane._wire import build, choose, floats, strings
 from wordvane._word_map import Location, MapEpoch, MapInfo, WordMap, map_epoch, map_info, word_map
 from wordvane.errors import InvalidArgumentError
 from wordvane.v1 import common_pb2
@@ -195,4 +195,5 @@ def _labels(labels: Iterable[str] | None, vectors: Any) -> Sequence[str]:
         return strings(labels, "labels")
     if hasattr(vectors, "columns"):
         return [str(each) for each in vectors.index]
-    return [str(row) for row in range(vectors.shape[0] if hasattr(vectors, "shape") else len(vectors))]
+    shaped = vectors if getattr(vectors, "ndim", 0) == 2 else floats(vectors, 2, "vectors")
+    return [str(row) for row in range(shaped.shape[0])]

@@ -123,3 +123,8 @@ def test_the_manhattan_radius_steps_down_from_the_side():
     settings = PRESETS["manhattan"].changed({"rows": 20, "columns": 20})
     expected = [math.floor(20 * (0.5 / 20) ** (epoch / 500)) for epoch in range(501)]
     assert [settings.radius_after(epoch) for epoch in range(501)] == expected
+
+
+def test_the_sampled_mode_gets_enough_updates_by_default():
+    assert MapSettings().changed({"mode": "sampled"}).epochs == 10_000
+    assert PRESETS["encog-online"].changed({"mode": "sampled"}).epochs == 1_000

@@ -323,7 +323,7 @@ class MapSettings(google.protobuf.message.Message):
     shuffle: builtins.bool
     """Present an online epoch's inputs in random order. Unset means true."""
     epochs: builtins.int
-    """Unset means 30."""
+    """Unset means 30, or 10,000 in the sampled mode."""
     start: global___MapStart.ValueType
     """The first codebook."""
     neighborhood: global___MapNeighborhood.ValueType

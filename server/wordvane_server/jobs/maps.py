@@ -68,6 +68,8 @@ def train_map(job: Job, order: MapOrder) -> Work[tuple[WordMap, Summary | None]]
         )
     if resumed:
         yield from resumed.version.verify()
+    if model and order.name:
+        yield from model.version.verify()
 
     hire: Hire = threads
     if job.dask_scheduler and settings.mode == "batch":

@@ -24,7 +24,10 @@ class Inputs:
     def of(cls, vectors: Floats, unit_length: bool) -> "Inputs":
         """From finite vectors, none of them zero where they are to have unit length."""
         size = lengths(vectors)
-        if not unit_length and (longest := size.max()) and not _SAFE_LENGTHS[0] < longest < _SAFE_LENGTHS[1]:
+        longest = size.max()
+        if np.isinf(longest):
+            raise InvalidArgument("A vector is too long for float32. Rescale the vectors.")
+        if not unit_length and longest and not _SAFE_LENGTHS[0] < longest < _SAFE_LENGTHS[1]:
             raise InvalidArgument(
                 f"The longest vector has length {longest:.3g}, too extreme to measure distances in float32. "
                 "Rescale the vectors, or leave unit_length on."

@@ -15,6 +15,7 @@ Start = Literal["pca", "samples", "uniform", "gaussian"]
 
 _LARGEST_RADIUS = 1e6
 _MOST_REGIONS = 1_000
+_SAMPLED_EPOCHS = 10_000  # each is a single update
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class MapSettings:
     def changed(self, changes: Mapping[str, Any]) -> "MapSettings":
         """These settings with a user's on top. A change that would have no effect is refused."""
         settings = replace(self, **changes)
+        if settings.mode == "sampled" != self.mode and "epochs" not in changes:
+            settings = replace(settings, epochs=_SAMPLED_EPOCHS)
         for name in ("radius", "learning_rate"):
             final = f"final_{name}"
             if final in changes and getattr(settings, f"{name}_schedule") == "constant":
