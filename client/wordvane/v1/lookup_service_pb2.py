@@ -13,9 +13,10 @@ _sym_db = _symbol_database.Default()
 
 
 from wordvane.v1 import common_pb2 as wordvane_dot_v1_dot_common__pb2
+from wordvane.v1 import exploration_pb2 as wordvane_dot_v1_dot_exploration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n wordvane/v1/lookup_service.proto\x12\x0bwordvane.v1\x1a\x18wordvane/v1/common.proto\"B\n\x0c\x45mbedRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.wordvane.v1.Query\"\xca\x02\n\rEmbedResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12$\n\x07vectors\x18\x02 \x01(\x0b\x32\x13.wordvane.v1.Matrix\x12:\n\x08readings\x18\x03 \x03(\x0b\x32(.wordvane.v1.EmbedResponse.ReadingsEntry\x12:\n\x08\x66\x61ilures\x18\x04 \x03(\x0b\x32(.wordvane.v1.EmbedResponse.FailuresEntry\x1a\x45\n\rReadingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.wordvane.v1.Reading:\x02\x38\x01\x1a\x45\n\rFailuresEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.wordvane.v1.Failure:\x02\x38\x01\"d\n\x0e\x43ompareRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12 \n\x04left\x18\x02 \x03(\x0b\x32\x12.wordvane.v1.Query\x12!\n\x05right\x18\x03 \x03(\x0b\x32\x12.wordvane.v1.Query\"r\n\x0f\x43ompareResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\x0csimilarities\x18\x02 \x01(\x0b\x32\x13.wordvane.v1.Matrix\x12%\n\x07reading\x18\x03 \x01(\x0b\x32\x14.wordvane.v1.Reading\"u\n\x14\x46indNeighborsRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12!\n\x05query\x18\x02 \x01(\x0b\x32\x12.wordvane.v1.Query\x12+\n\x07options\x18\x03 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"Q\n\x15\x46indNeighborsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\tneighbors\x18\x02 \x01(\x0b\x32\x16.wordvane.v1.Neighbors\"|\n\x19\x42\x61tchFindNeighborsRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.wordvane.v1.Query\x12+\n\x07options\x18\x03 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"T\n\x1a\x42\x61tchFindNeighborsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\'\n\x07results\x18\x02 \x03(\x0b\x32\x16.wordvane.v1.Neighbors\"f\n\x07\x41nalogy\x12\x1d\n\x01\x61\x18\x01 \x01(\x0b\x32\x12.wordvane.v1.Query\x12\x1d\n\x01\x62\x18\x02 \x01(\x0b\x32\x12.wordvane.v1.Query\x12\x1d\n\x01\x63\x18\x03 \x01(\x0b\x32\x12.wordvane.v1.Query\"\xa4\x01\n\x13SolveAnalogyRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x07\x61nalogy\x18\x02 \x01(\x0b\x32\x14.wordvane.v1.Analogy\x12*\n\x06method\x18\x03 \x01(\x0e\x32\x1a.wordvane.v1.AnalogyMethod\x12+\n\x07options\x18\x04 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"P\n\x14SolveAnalogyResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\tneighbors\x18\x02 \x01(\x0b\x32\x16.wordvane.v1.Neighbors\"\xad\x01\n\x1a\x42\x61tchSolveAnalogiesRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\'\n\tanalogies\x18\x02 \x03(\x0b\x32\x14.wordvane.v1.Analogy\x12*\n\x06method\x18\x03 \x01(\x0e\x32\x1a.wordvane.v1.AnalogyMethod\x12+\n\x07options\x18\x04 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"U\n\x1b\x42\x61tchSolveAnalogiesResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\'\n\x07results\x18\x02 \x03(\x0b\x32\x16.wordvane.v1.Neighbors*\x8b\x01\n\rAnalogyMethod\x12\x1e\n\x1a\x41NALOGY_METHOD_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x41NALOGY_METHOD_ADDITIVE\x10\x01\x12!\n\x1d\x41NALOGY_METHOD_MULTIPLICATIVE\x10\x02\x12\x1a\n\x16\x41NALOGY_METHOD_ANGULAR\x10\x03\x32\xb1\x04\n\rLookupService\x12\x43\n\x05\x45mbed\x12\x19.wordvane.v1.EmbedRequest\x1a\x1a.wordvane.v1.EmbedResponse\"\x03\x90\x02\x01\x12I\n\x07\x43ompare\x12\x1b.wordvane.v1.CompareRequest\x1a\x1c.wordvane.v1.CompareResponse\"\x03\x90\x02\x01\x12[\n\rFindNeighbors\x12!.wordvane.v1.FindNeighborsRequest\x1a\".wordvane.v1.FindNeighborsResponse\"\x03\x90\x02\x01\x12j\n\x12\x42\x61tchFindNeighbors\x12&.wordvane.v1.BatchFindNeighborsRequest\x1a\'.wordvane.v1.BatchFindNeighborsResponse\"\x03\x90\x02\x01\x12X\n\x0cSolveAnalogy\x12 .wordvane.v1.SolveAnalogyRequest\x1a!.wordvane.v1.SolveAnalogyResponse\"\x03\x90\x02\x01\x12m\n\x13\x42\x61tchSolveAnalogies\x12\'.wordvane.v1.BatchSolveAnalogiesRequest\x1a(.wordvane.v1.BatchSolveAnalogiesResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n wordvane/v1/lookup_service.proto\x12\x0bwordvane.v1\x1a\x18wordvane/v1/common.proto\x1a\x1dwordvane/v1/exploration.proto\"B\n\x0c\x45mbedRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.wordvane.v1.Query\"\xca\x02\n\rEmbedResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12$\n\x07vectors\x18\x02 \x01(\x0b\x32\x13.wordvane.v1.Matrix\x12:\n\x08readings\x18\x03 \x03(\x0b\x32(.wordvane.v1.EmbedResponse.ReadingsEntry\x12:\n\x08\x66\x61ilures\x18\x04 \x03(\x0b\x32(.wordvane.v1.EmbedResponse.FailuresEntry\x1a\x45\n\rReadingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.wordvane.v1.Reading:\x02\x38\x01\x1a\x45\n\rFailuresEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.wordvane.v1.Failure:\x02\x38\x01\"d\n\x0e\x43ompareRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12 \n\x04left\x18\x02 \x03(\x0b\x32\x12.wordvane.v1.Query\x12!\n\x05right\x18\x03 \x03(\x0b\x32\x12.wordvane.v1.Query\"r\n\x0f\x43ompareResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\x0csimilarities\x18\x02 \x01(\x0b\x32\x13.wordvane.v1.Matrix\x12%\n\x07reading\x18\x03 \x01(\x0b\x32\x14.wordvane.v1.Reading\"u\n\x14\x46indNeighborsRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12!\n\x05query\x18\x02 \x01(\x0b\x32\x12.wordvane.v1.Query\x12+\n\x07options\x18\x03 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"Q\n\x15\x46indNeighborsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\tneighbors\x18\x02 \x01(\x0b\x32\x16.wordvane.v1.Neighbors\"|\n\x19\x42\x61tchFindNeighborsRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12#\n\x07queries\x18\x02 \x03(\x0b\x32\x12.wordvane.v1.Query\x12+\n\x07options\x18\x03 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"T\n\x1a\x42\x61tchFindNeighborsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\'\n\x07results\x18\x02 \x03(\x0b\x32\x16.wordvane.v1.Neighbors\"f\n\x07\x41nalogy\x12\x1d\n\x01\x61\x18\x01 \x01(\x0b\x32\x12.wordvane.v1.Query\x12\x1d\n\x01\x62\x18\x02 \x01(\x0b\x32\x12.wordvane.v1.Query\x12\x1d\n\x01\x63\x18\x03 \x01(\x0b\x32\x12.wordvane.v1.Query\"\xa4\x01\n\x13SolveAnalogyRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x07\x61nalogy\x18\x02 \x01(\x0b\x32\x14.wordvane.v1.Analogy\x12*\n\x06method\x18\x03 \x01(\x0e\x32\x1a.wordvane.v1.AnalogyMethod\x12+\n\x07options\x18\x04 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"P\n\x14SolveAnalogyResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12)\n\tneighbors\x18\x02 \x01(\x0b\x32\x16.wordvane.v1.Neighbors\"\xad\x01\n\x1a\x42\x61tchSolveAnalogiesRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\'\n\tanalogies\x18\x02 \x03(\x0b\x32\x14.wordvane.v1.Analogy\x12*\n\x06method\x18\x03 \x01(\x0e\x32\x1a.wordvane.v1.AnalogyMethod\x12+\n\x07options\x18\x04 \x01(\x0b\x32\x1a.wordvane.v1.SearchOptions\"U\n\x1b\x42\x61tchSolveAnalogiesResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\'\n\x07results\x18\x02 \x03(\x0b\x32\x16.wordvane.v1.Neighbors*\x8b\x01\n\rAnalogyMethod\x12\x1e\n\x1a\x41NALOGY_METHOD_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x41NALOGY_METHOD_ADDITIVE\x10\x01\x12!\n\x1d\x41NALOGY_METHOD_MULTIPLICATIVE\x10\x02\x12\x1a\n\x16\x41NALOGY_METHOD_ANGULAR\x10\x03\x32\x93\x07\n\rLookupService\x12\x43\n\x05\x45mbed\x12\x19.wordvane.v1.EmbedRequest\x1a\x1a.wordvane.v1.EmbedResponse\"\x03\x90\x02\x01\x12I\n\x07\x43ompare\x12\x1b.wordvane.v1.CompareRequest\x1a\x1c.wordvane.v1.CompareResponse\"\x03\x90\x02\x01\x12[\n\rFindNeighbors\x12!.wordvane.v1.FindNeighborsRequest\x1a\".wordvane.v1.FindNeighborsResponse\"\x03\x90\x02\x01\x12j\n\x12\x42\x61tchFindNeighbors\x12&.wordvane.v1.BatchFindNeighborsRequest\x1a\'.wordvane.v1.BatchFindNeighborsResponse\"\x03\x90\x02\x01\x12X\n\x0cSolveAnalogy\x12 .wordvane.v1.SolveAnalogyRequest\x1a!.wordvane.v1.SolveAnalogyResponse\"\x03\x90\x02\x01\x12m\n\x13\x42\x61tchSolveAnalogies\x12\'.wordvane.v1.BatchSolveAnalogiesRequest\x1a(.wordvane.v1.BatchSolveAnalogiesResponse\"\x03\x90\x02\x01\x12U\n\x0b\x46indRelated\x12\x1f.wordvane.v1.FindRelatedRequest\x1a .wordvane.v1.FindRelatedResponse\"\x03\x90\x02\x01\x12X\n\x0c\x46indSpectrum\x12 .wordvane.v1.FindSpectrumRequest\x1a!.wordvane.v1.FindSpectrumResponse\"\x03\x90\x02\x01\x12R\n\nOrderWords\x12\x1e.wordvane.v1.OrderWordsRequest\x1a\x1f.wordvane.v1.OrderWordsResponse\"\x03\x90\x02\x01\x12[\n\rBuildTaxonomy\x12!.wordvane.v1.BuildTaxonomyRequest\x1a\".wordvane.v1.BuildTaxonomyResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,38 +39,46 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_LOOKUPSERVICE'].methods_by_name['SolveAnalogy']._serialized_options = b'\220\002\001'
   _globals['_LOOKUPSERVICE'].methods_by_name['BatchSolveAnalogies']._options = None
   _globals['_LOOKUPSERVICE'].methods_by_name['BatchSolveAnalogies']._serialized_options = b'\220\002\001'
-  _globals['_ANALOGYMETHOD']._serialized_start=1725
-  _globals['_ANALOGYMETHOD']._serialized_end=1864
-  _globals['_EMBEDREQUEST']._serialized_start=75
-  _globals['_EMBEDREQUEST']._serialized_end=141
-  _globals['_EMBEDRESPONSE']._serialized_start=144
-  _globals['_EMBEDRESPONSE']._serialized_end=474
-  _globals['_EMBEDRESPONSE_READINGSENTRY']._serialized_start=334
-  _globals['_EMBEDRESPONSE_READINGSENTRY']._serialized_end=403
-  _globals['_EMBEDRESPONSE_FAILURESENTRY']._serialized_start=405
-  _globals['_EMBEDRESPONSE_FAILURESENTRY']._serialized_end=474
-  _globals['_COMPAREREQUEST']._serialized_start=476
-  _globals['_COMPAREREQUEST']._serialized_end=576
-  _globals['_COMPARERESPONSE']._serialized_start=578
-  _globals['_COMPARERESPONSE']._serialized_end=692
-  _globals['_FINDNEIGHBORSREQUEST']._serialized_start=694
-  _globals['_FINDNEIGHBORSREQUEST']._serialized_end=811
-  _globals['_FINDNEIGHBORSRESPONSE']._serialized_start=813
-  _globals['_FINDNEIGHBORSRESPONSE']._serialized_end=894
-  _globals['_BATCHFINDNEIGHBORSREQUEST']._serialized_start=896
-  _globals['_BATCHFINDNEIGHBORSREQUEST']._serialized_end=1020
-  _globals['_BATCHFINDNEIGHBORSRESPONSE']._serialized_start=1022
-  _globals['_BATCHFINDNEIGHBORSRESPONSE']._serialized_end=1106
-  _globals['_ANALOGY']._serialized_start=1108
-  _globals['_ANALOGY']._serialized_end=1210
-  _globals['_SOLVEANALOGYREQUEST']._serialized_start=1213
-  _globals['_SOLVEANALOGYREQUEST']._serialized_end=1377
-  _globals['_SOLVEANALOGYRESPONSE']._serialized_start=1379
-  _globals['_SOLVEANALOGYRESPONSE']._serialized_end=1459
-  _globals['_BATCHSOLVEANALOGIESREQUEST']._serialized_start=1462
-  _globals['_BATCHSOLVEANALOGIESREQUEST']._serialized_end=1635
-  _globals['_BATCHSOLVEANALOGIESRESPONSE']._serialized_start=1637
-  _globals['_BATCHSOLVEANALOGIESRESPONSE']._serialized_end=1722
-  _globals['_LOOKUPSERVICE']._serialized_start=1867
-  _globals['_LOOKUPSERVICE']._serialized_end=2428
+  _globals['_LOOKUPSERVICE'].methods_by_name['FindRelated']._options = None
+  _globals['_LOOKUPSERVICE'].methods_by_name['FindRelated']._serialized_options = b'\220\002\001'
+  _globals['_LOOKUPSERVICE'].methods_by_name['FindSpectrum']._options = None
+  _globals['_LOOKUPSERVICE'].methods_by_name['FindSpectrum']._serialized_options = b'\220\002\001'
+  _globals['_LOOKUPSERVICE'].methods_by_name['OrderWords']._options = None
+  _globals['_LOOKUPSERVICE'].methods_by_name['OrderWords']._serialized_options = b'\220\002\001'
+  _globals['_LOOKUPSERVICE'].methods_by_name['BuildTaxonomy']._options = None
+  _globals['_LOOKUPSERVICE'].methods_by_name['BuildTaxonomy']._serialized_options = b'\220\002\001'
+  _globals['_ANALOGYMETHOD']._serialized_start=1756
+  _globals['_ANALOGYMETHOD']._serialized_end=1895
+  _globals['_EMBEDREQUEST']._serialized_start=106
+  _globals['_EMBEDREQUEST']._serialized_end=172
+  _globals['_EMBEDRESPONSE']._serialized_start=175
+  _globals['_EMBEDRESPONSE']._serialized_end=505
+  _globals['_EMBEDRESPONSE_READINGSENTRY']._serialized_start=365
+  _globals['_EMBEDRESPONSE_READINGSENTRY']._serialized_end=434
+  _globals['_EMBEDRESPONSE_FAILURESENTRY']._serialized_start=436
+  _globals['_EMBEDRESPONSE_FAILURESENTRY']._serialized_end=505
+  _globals['_COMPAREREQUEST']._serialized_start=507
+  _globals['_COMPAREREQUEST']._serialized_end=607
+  _globals['_COMPARERESPONSE']._serialized_start=609
+  _globals['_COMPARERESPONSE']._serialized_end=723
+  _globals['_FINDNEIGHBORSREQUEST']._serialized_start=725
+  _globals['_FINDNEIGHBORSREQUEST']._serialized_end=842
+  _globals['_FINDNEIGHBORSRESPONSE']._serialized_start=844
+  _globals['_FINDNEIGHBORSRESPONSE']._serialized_end=925
+  _globals['_BATCHFINDNEIGHBORSREQUEST']._serialized_start=927
+  _globals['_BATCHFINDNEIGHBORSREQUEST']._serialized_end=1051
+  _globals['_BATCHFINDNEIGHBORSRESPONSE']._serialized_start=1053
+  _globals['_BATCHFINDNEIGHBORSRESPONSE']._serialized_end=1137
+  _globals['_ANALOGY']._serialized_start=1139
+  _globals['_ANALOGY']._serialized_end=1241
+  _globals['_SOLVEANALOGYREQUEST']._serialized_start=1244
+  _globals['_SOLVEANALOGYREQUEST']._serialized_end=1408
+  _globals['_SOLVEANALOGYRESPONSE']._serialized_start=1410
+  _globals['_SOLVEANALOGYRESPONSE']._serialized_end=1490
+  _globals['_BATCHSOLVEANALOGIESREQUEST']._serialized_start=1493
+  _globals['_BATCHSOLVEANALOGIESREQUEST']._serialized_end=1666
+  _globals['_BATCHSOLVEANALOGIESRESPONSE']._serialized_start=1668
+  _globals['_BATCHSOLVEANALOGIESRESPONSE']._serialized_end=1753
+  _globals['_LOOKUPSERVICE']._serialized_start=1898
+  _globals['_LOOKUPSERVICE']._serialized_end=2813
 # @@protoc_insertion_point(module_scope)

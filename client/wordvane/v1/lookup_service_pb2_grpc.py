@@ -2,6 +2,7 @@
 """Client and server classes corresponding to protobuf-defined services."""
 import grpc
 
+from wordvane.v1 import exploration_pb2 as wordvane_dot_v1_dot_exploration__pb2
 from wordvane.v1 import lookup_service_pb2 as wordvane_dot_v1_dot_lookup__service__pb2
 
 
@@ -44,6 +45,26 @@ class LookupServiceStub(object):
                 '/wordvane.v1.LookupService/BatchSolveAnalogies',
                 request_serializer=wordvane_dot_v1_dot_lookup__service__pb2.BatchSolveAnalogiesRequest.SerializeToString,
                 response_deserializer=wordvane_dot_v1_dot_lookup__service__pb2.BatchSolveAnalogiesResponse.FromString,
+                )
+        self.FindRelated = channel.unary_unary(
+                '/wordvane.v1.LookupService/FindRelated',
+                request_serializer=wordvane_dot_v1_dot_exploration__pb2.FindRelatedRequest.SerializeToString,
+                response_deserializer=wordvane_dot_v1_dot_exploration__pb2.FindRelatedResponse.FromString,
+                )
+        self.FindSpectrum = channel.unary_unary(
+                '/wordvane.v1.LookupService/FindSpectrum',
+                request_serializer=wordvane_dot_v1_dot_exploration__pb2.FindSpectrumRequest.SerializeToString,
+                response_deserializer=wordvane_dot_v1_dot_exploration__pb2.FindSpectrumResponse.FromString,
+                )
+        self.OrderWords = channel.unary_unary(
+                '/wordvane.v1.LookupService/OrderWords',
+                request_serializer=wordvane_dot_v1_dot_exploration__pb2.OrderWordsRequest.SerializeToString,
+                response_deserializer=wordvane_dot_v1_dot_exploration__pb2.OrderWordsResponse.FromString,
+                )
+        self.BuildTaxonomy = channel.unary_unary(
+                '/wordvane.v1.LookupService/BuildTaxonomy',
+                request_serializer=wordvane_dot_v1_dot_exploration__pb2.BuildTaxonomyRequest.SerializeToString,
+                response_deserializer=wordvane_dot_v1_dot_exploration__pb2.BuildTaxonomyResponse.FromString,
                 )
 
 
@@ -93,6 +114,34 @@ class LookupServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindRelated(self, request, context):
+        """Finds the words that belong with a set.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindSpectrum(self, request, context):
+        """Finds the words that lie between two points.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def OrderWords(self, request, context):
+        """Orders a group by centrality or along an axis.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BuildTaxonomy(self, request, context):
+        """Arranges the words around some terms as a tree.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LookupServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -125,6 +174,26 @@ def add_LookupServiceServicer_to_server(servicer, server):
                     servicer.BatchSolveAnalogies,
                     request_deserializer=wordvane_dot_v1_dot_lookup__service__pb2.BatchSolveAnalogiesRequest.FromString,
                     response_serializer=wordvane_dot_v1_dot_lookup__service__pb2.BatchSolveAnalogiesResponse.SerializeToString,
+            ),
+            'FindRelated': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindRelated,
+                    request_deserializer=wordvane_dot_v1_dot_exploration__pb2.FindRelatedRequest.FromString,
+                    response_serializer=wordvane_dot_v1_dot_exploration__pb2.FindRelatedResponse.SerializeToString,
+            ),
+            'FindSpectrum': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindSpectrum,
+                    request_deserializer=wordvane_dot_v1_dot_exploration__pb2.FindSpectrumRequest.FromString,
+                    response_serializer=wordvane_dot_v1_dot_exploration__pb2.FindSpectrumResponse.SerializeToString,
+            ),
+            'OrderWords': grpc.unary_unary_rpc_method_handler(
+                    servicer.OrderWords,
+                    request_deserializer=wordvane_dot_v1_dot_exploration__pb2.OrderWordsRequest.FromString,
+                    response_serializer=wordvane_dot_v1_dot_exploration__pb2.OrderWordsResponse.SerializeToString,
+            ),
+            'BuildTaxonomy': grpc.unary_unary_rpc_method_handler(
+                    servicer.BuildTaxonomy,
+                    request_deserializer=wordvane_dot_v1_dot_exploration__pb2.BuildTaxonomyRequest.FromString,
+                    response_serializer=wordvane_dot_v1_dot_exploration__pb2.BuildTaxonomyResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -236,5 +305,73 @@ class LookupService(object):
         return grpc.experimental.unary_unary(request, target, '/wordvane.v1.LookupService/BatchSolveAnalogies',
             wordvane_dot_v1_dot_lookup__service__pb2.BatchSolveAnalogiesRequest.SerializeToString,
             wordvane_dot_v1_dot_lookup__service__pb2.BatchSolveAnalogiesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def FindRelated(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/wordvane.v1.LookupService/FindRelated',
+            wordvane_dot_v1_dot_exploration__pb2.FindRelatedRequest.SerializeToString,
+            wordvane_dot_v1_dot_exploration__pb2.FindRelatedResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def FindSpectrum(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/wordvane.v1.LookupService/FindSpectrum',
+            wordvane_dot_v1_dot_exploration__pb2.FindSpectrumRequest.SerializeToString,
+            wordvane_dot_v1_dot_exploration__pb2.FindSpectrumResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def OrderWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/wordvane.v1.LookupService/OrderWords',
+            wordvane_dot_v1_dot_exploration__pb2.OrderWordsRequest.SerializeToString,
+            wordvane_dot_v1_dot_exploration__pb2.OrderWordsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def BuildTaxonomy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/wordvane.v1.LookupService/BuildTaxonomy',
+            wordvane_dot_v1_dot_exploration__pb2.BuildTaxonomyRequest.SerializeToString,
+            wordvane_dot_v1_dot_exploration__pb2.BuildTaxonomyResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

@@ -8,6 +8,7 @@ import collections.abc
 import grpc
 import grpc.aio
 import typing
+import wordvane.v1.exploration_pb2
 import wordvane.v1.lookup_service_pb2
 
 _T = typing.TypeVar("_T")
@@ -57,6 +58,30 @@ class LookupServiceStub:
     ]
     """SolveAnalogy for many analogies. A bad one fails its own item alone."""
 
+    FindRelated: grpc.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.FindRelatedRequest,
+        wordvane.v1.exploration_pb2.FindRelatedResponse,
+    ]
+    """Finds the words that belong with a set."""
+
+    FindSpectrum: grpc.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.FindSpectrumRequest,
+        wordvane.v1.exploration_pb2.FindSpectrumResponse,
+    ]
+    """Finds the words that lie between two points."""
+
+    OrderWords: grpc.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.OrderWordsRequest,
+        wordvane.v1.exploration_pb2.OrderWordsResponse,
+    ]
+    """Orders a group by centrality or along an axis."""
+
+    BuildTaxonomy: grpc.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.BuildTaxonomyRequest,
+        wordvane.v1.exploration_pb2.BuildTaxonomyResponse,
+    ]
+    """Arranges the words around some terms as a tree."""
+
 class LookupServiceAsyncStub:
     """Vectors, similarities, neighbours and analogies. Every score is computed from the stored vectors."""
 
@@ -95,6 +120,30 @@ class LookupServiceAsyncStub:
         wordvane.v1.lookup_service_pb2.BatchSolveAnalogiesResponse,
     ]
     """SolveAnalogy for many analogies. A bad one fails its own item alone."""
+
+    FindRelated: grpc.aio.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.FindRelatedRequest,
+        wordvane.v1.exploration_pb2.FindRelatedResponse,
+    ]
+    """Finds the words that belong with a set."""
+
+    FindSpectrum: grpc.aio.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.FindSpectrumRequest,
+        wordvane.v1.exploration_pb2.FindSpectrumResponse,
+    ]
+    """Finds the words that lie between two points."""
+
+    OrderWords: grpc.aio.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.OrderWordsRequest,
+        wordvane.v1.exploration_pb2.OrderWordsResponse,
+    ]
+    """Orders a group by centrality or along an axis."""
+
+    BuildTaxonomy: grpc.aio.UnaryUnaryMultiCallable[
+        wordvane.v1.exploration_pb2.BuildTaxonomyRequest,
+        wordvane.v1.exploration_pb2.BuildTaxonomyResponse,
+    ]
+    """Arranges the words around some terms as a tree."""
 
 class LookupServiceServicer(metaclass=abc.ABCMeta):
     """Vectors, similarities, neighbours and analogies. Every score is computed from the stored vectors."""
@@ -146,5 +195,37 @@ class LookupServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[wordvane.v1.lookup_service_pb2.BatchSolveAnalogiesResponse, collections.abc.Awaitable[wordvane.v1.lookup_service_pb2.BatchSolveAnalogiesResponse]]:
         """SolveAnalogy for many analogies. A bad one fails its own item alone."""
+
+    @abc.abstractmethod
+    def FindRelated(
+        self,
+        request: wordvane.v1.exploration_pb2.FindRelatedRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[wordvane.v1.exploration_pb2.FindRelatedResponse, collections.abc.Awaitable[wordvane.v1.exploration_pb2.FindRelatedResponse]]:
+        """Finds the words that belong with a set."""
+
+    @abc.abstractmethod
+    def FindSpectrum(
+        self,
+        request: wordvane.v1.exploration_pb2.FindSpectrumRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[wordvane.v1.exploration_pb2.FindSpectrumResponse, collections.abc.Awaitable[wordvane.v1.exploration_pb2.FindSpectrumResponse]]:
+        """Finds the words that lie between two points."""
+
+    @abc.abstractmethod
+    def OrderWords(
+        self,
+        request: wordvane.v1.exploration_pb2.OrderWordsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[wordvane.v1.exploration_pb2.OrderWordsResponse, collections.abc.Awaitable[wordvane.v1.exploration_pb2.OrderWordsResponse]]:
+        """Orders a group by centrality or along an axis."""
+
+    @abc.abstractmethod
+    def BuildTaxonomy(
+        self,
+        request: wordvane.v1.exploration_pb2.BuildTaxonomyRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[wordvane.v1.exploration_pb2.BuildTaxonomyResponse, collections.abc.Awaitable[wordvane.v1.exploration_pb2.BuildTaxonomyResponse]]:
+        """Arranges the words around some terms as a tree."""
 
 def add_LookupServiceServicer_to_server(servicer: LookupServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

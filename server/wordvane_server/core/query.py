@@ -56,6 +56,13 @@ class Point:
     reading: Reading
 
 
+def name_of(query: Query, place: int, reading: Reading) -> str:
+    """What to call a query in a result: its key or its text, or else its place among the queries."""
+    if isinstance(query, str):
+        return reading.matched.get(query, query)
+    return query.content if isinstance(query, Text) else f"query {place + 1}"
+
+
 def embed(space: Space, query: Query, reading: Reading, own_rows: list[int], *, suggest: bool = True) -> Floats:
     """A query's vector, which may be zero. Adds to `reading` and `own_rows`."""
     if isinstance(query, str):

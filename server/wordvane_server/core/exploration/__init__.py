@@ -1,0 +1,1 @@
+"""Exploring a vocabulary: related words, spectra, orders and taxonomies."""
