@@ -5,12 +5,23 @@ import os
 import signal
 import sys
 
-from wordvane_server.cli import clusters, exploration, lookups, maps, models, serve, training, transfer, translation
+from wordvane_server.cli import (
+    clusters,
+    demo,
+    exploration,
+    lookups,
+    maps,
+    models,
+    serve,
+    training,
+    transfer,
+    translation,
+)
 from wordvane_server.cli.commands import COMMANDS
 from wordvane_server.cli.output import printable
 from wordvane_server.core.errors import UserError
 
-_SECTIONS = (serve, transfer, training, lookups, exploration, translation, maps, clusters, models)
+_SECTIONS = (demo, serve, transfer, training, lookups, exploration, translation, maps, clusters, models)
 _USAGE = """Usage: wordvane COMMAND [ARGUMENTS] [OPTIONS]
 
 Word vectors as a service: neighbours, analogies, translation, maps and clusters.

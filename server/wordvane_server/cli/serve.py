@@ -10,7 +10,7 @@ from wordvane_server.cli.session import Session
 from wordvane_server.core.limits import Limits
 from wordvane_server.rpc.settings import Settings, variable
 
-HEADING = "Start"
+HEADING = "Serve"
 
 
 def _flags(kind: type) -> Any:
