@@ -1,7 +1,15 @@
 """The Python client of Wordvane, a gRPC service for word vectors."""
 
+from wordvane._arrangements import Arrangement as Arrangement
+from wordvane._arrangements import Cluster as Cluster
 from wordvane._client import AsyncClient as AsyncClient
 from wordvane._client import Client as Client
+from wordvane._clusters import RankedText as RankedText
+from wordvane._clusters import Ranking as Ranking
+from wordvane._exploration import Ordered as Ordered
+from wordvane._exploration import Spectrum as Spectrum
+from wordvane._exploration import Stop as Stop
+from wordvane._exploration import Taxonomy as Taxonomy
 from wordvane._models import AliasMove as AliasMove
 from wordvane._models import ModelInfo as ModelInfo
 from wordvane._models import Verdict as Verdict

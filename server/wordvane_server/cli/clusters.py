@@ -1,3 +1,196 @@
-"""Commands: cluster texts."""
+"""Commands that cluster, project and rank texts."""
+
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wordvane_server.cli.commands import command
+from wordvane_server.cli.output import note, print_json, printable, progress_bar, warn
+from wordvane_server.cli.searching import ModelArgument
+from wordvane_server.cli.session import Session
+from wordvane_server.cli.texts import TextFlags
+from wordvane_server.core.errors import InvalidArgument, listed
+
+if TYPE_CHECKING:
+    from wordvane import Arrangement, Ranking
 
 HEADING = "Cluster texts"
+
+_Files = Annotated[list[Path] | None, Argument(metavar="TEXTS", help="Files of lines, CSV or JSON Lines, or a folder.")]
+_Pooling = Annotated[Literal["mean", "sif"] | None, Option(help="How a text's words are combined. Default: sif.")]
+_Method = Annotated[Literal["tsne", "pca"], Option(help="How a picture is laid out.")]
+_SHOWN_EXAMPLES = 3
+
+
+@dataclass
+class ItemFlags:
+    words: Annotated[Path | None, Option(metavar="FILE", help="Use this word list instead of texts.")] = None
+    most_frequent: Annotated[int | None, Option(metavar="N", help="Use the model's first N words instead.")] = None
+    pooling: _Pooling = None
+    center: Annotated[bool | None, Option(help="Remove what all items share. Default: for texts by sif.")] = None
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 0
+    most_points: Annotated[int | None, Option(metavar="N", help="The most in a picture. Default for t-SNE: 3000.")] = (
+        None
+    )
+    projector: Annotated[Path | None, Option(metavar="X.vectors.tsv", help="Write TensorFlow Projector files.")] = None
+
+    def keywords(self, files: list[Path] | None, reading: TextFlags) -> dict[str, Any]:
+        if sum(each is not None for each in (files or None, self.words, self.most_frequent)) != 1:
+            raise InvalidArgument("Give exactly one of: files of texts, --words FILE, --most-frequent N.")
+        return {"texts": files or None, **vars(self), **reading.keywords}
+
+
+def _check_outputs(paths: list[Path], inputs: list[Path | None]) -> bool:
+    """Refuse a bad path before the work. Returns whether one of them is a picture."""
+    from wordvane.pictures import check_path
+
+    for path in paths:
+        if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
+            raise InvalidArgument(f"{path} is also the input, and would be replaced. Choose another name for --out.")
+        if path.suffix.lower() not in (".csv", ".html", ".svg", ".png"):
+            raise InvalidArgument(f"Cannot tell a format from {path}. End it in .csv, .html, .svg or .png.")
+        check_path(path.with_suffix(".tsv") if path.suffix.lower() == ".csv" else path)
+    return any(path.suffix.lower() != ".csv" for path in paths)
+
+
+def _note_unknown(result: "Arrangement | Ranking", fate: str) -> None:
+    if result.unknown_count:
+        note(f"{result.unknown_count:,} with no known word {fate}.")
+    if result.skipped:
+        note(f"Skipped as unknown: {listed(result.skipped[:8], 8)}.")
+
+
+def _save(result: "Arrangement", paths: list[Path], projector: Path | None) -> None:
+    warn(result.warnings)
+    for path in paths:
+        result.save(path)
+    for written in filter(None, [*paths, projector]):
+        note(f"Wrote {written}.")
+
+
+def _shortened(text: str, width: int) -> str:
+    return textwrap.shorten(text[: 4 * width], width, placeholder=" ...") if " " in text[:width] else text[:width]
+
+
+@command(
+    "cluster",
+    "cluster en texts.txt --clusters 20",
+    "cluster en survey.csv --column answer --out labels.csv --out clusters.html",
+    "cluster en --most-frequent 5000 --clusters 50",
+)
+def cluster(
+    session: Session,
+    items: ItemFlags,
+    reading: TextFlags,
+    model: ModelArgument,
+    files: _Files = None,
+    clusters: Annotated[
+        int | None, Option("--clusters", "-k", metavar="N", help="Default: the best silhouette.")
+    ] = None,
+    out: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Every item's label as .csv, or a picture. Repeatable.")
+    ] = None,
+    metric: Annotated[Literal["cosine", "euclidean"] | None, Option(help="Default: cosine.")] = None,
+    restarts: Annotated[int | None, Option(metavar="N", help="Starts to take the best of. Default: 3.")] = None,
+    projection: _Method = "tsne",
+) -> None:
+    """Group texts or words by topic, and describe each group."""
+    drawn = _check_outputs(out or [], [*(files or ()), items.words])
+    with progress_bar() as on_progress:
+        result = session.client.cluster(
+            model,
+            clusters=clusters,
+            metric=metric,
+            restarts=restarts,
+            projection=projection if drawn else None,
+            on_progress=on_progress,
+            **items.keywords(files, reading),
+        )
+    if session.json:
+        names = (
+            "version",
+            "labels",
+            "clusters",
+            "centroids",
+            "inertia",
+            "silhouette",
+            "silhouette_sample",
+            "unknown_count",
+        )
+        print_json({name: getattr(result, name) for name in names})
+    else:
+        for each in result.clusters:
+            print(printable(f"{each.label:>3}  {', '.join(each.words)}  ({each.size:,})"))
+            for example in each.examples[:_SHOWN_EXAMPLES] if files else [", ".join(each.examples)]:
+                print("       " + printable(_shortened(example, 100)))
+        print(
+            f"\n{len(result.labels):,} items in {len(result.clusters):,} clusters. "
+            f"Silhouette {result.silhouette:.3f}, on {result.silhouette_sample:,} items."
+        )
+    _note_unknown(result, "got the label -1")
+    _save(result, out or [], items.projector)
+    if not out and not session.json:
+        note("Add --out labels.csv for every item's cluster, or --out clusters.html for a picture.")
+
+
+@command(
+    "project", "project en --most-frequent 1000 --clusters 12 --out words.html", "project en texts.txt --out texts.png"
+)
+def project(
+    session: Session,
+    items: ItemFlags,
+    reading: TextFlags,
+    model: ModelArgument,
+    files: _Files = None,
+    out: Annotated[list[Path] | None, Option(metavar="FILE", help=".html, .svg, .png or .csv. Repeatable.")] = None,
+    method: _Method = "tsne",
+    clusters: Annotated[int | None, Option("--clusters", "-k", metavar="N", help="Colour by so many clusters.")] = None,
+) -> None:
+    """Draw texts or words as a scatter plot. Without --out, prints their places."""
+    _check_outputs(out or [], [*(files or ()), items.words])
+    with progress_bar() as on_progress:
+        keywords = items.keywords(files, reading)
+        result = session.client.project(model, method=method, clusters=clusters, on_progress=on_progress, **keywords)
+    if session.json or not out:
+        headers = ["text", "x", "y", "cluster"][: 4 if result.clusters else 3]
+        places = zip(result.projected.tolist(), result.points.tolist(), strict=True)
+        rows = [(result.texts[place], *point, int(result.labels[place]))[: len(headers)] for place, point in places]
+        session.table((dict(zip(headers, row, strict=True)) for row in rows), headers, rows)
+    _note_unknown(result, "could not be placed")
+    _save(result, out or [], items.projector)
+
+
+@command("rank", "rank en reviews.txt --query 'late delivery'", "rank en report.txt --sentences --limit 5")
+def rank(
+    session: Session,
+    reading: TextFlags,
+    model: ModelArgument,
+    files: Annotated[list[Path], Argument(metavar="TEXTS", help="Files of lines, CSV or JSON Lines, or a folder.")],
+    query: Annotated[str | None, Option(metavar="TEXT", help="Default: all the texts as a whole.")] = None,
+    sentences: Annotated[bool, Option("--sentences", help="Rank the sentences of documents.")] = False,
+    limit: Annotated[int | None, Option("--limit", "-n", metavar="N", help="The most results. Default: 10.")] = None,
+    threshold: Annotated[float | None, Option(help="The lowest similarity.")] = None,
+    pooling: _Pooling = None,
+) -> None:
+    """Rank texts by closeness to a query, or a document's sentences by closeness to the whole."""
+    with progress_bar() as on_progress:
+        found = session.client.rank_texts(
+            model,
+            files,
+            query,
+            sentences=sentences,
+            limit=limit,
+            threshold=threshold,
+            pooling=pooling,
+            on_progress=on_progress,
+            **reading.keywords,
+        )
+    rows = (
+        (each.score, each.file if sentences else f"{each.file}:{each.line}", _shortened(each.text, 300))
+        for each in found
+    )
+    session.table(found, ["score", "from", "text"], rows)
+    _note_unknown(found, "could not be ranked")

@@ -90,8 +90,7 @@ def _restart(points: Floats, clusters: int, spherical: bool, random: np.random.G
         max_points_per_centroid=len(sample),
     )
     trainer.train(sample, init_centroids=start)
-    centroids: Floats = trainer.centroids
-    return centroids
+    return np.asarray(trainer.centroids)
 
 
 def _spread_out(points: Floats, clusters: int, random: np.random.Generator) -> Floats:

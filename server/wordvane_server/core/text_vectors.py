@@ -5,7 +5,7 @@ A token that the model lacks gets a vector from subwords where the model has the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -34,10 +34,18 @@ def text_vector(space: Space, text: str, pooling: Pooling) -> tuple[Floats | Non
         return None, [], lexicon.unknown
     occurrences = list(tokens.values())
     weights = np.array([occurrences[position] for position in lexicon.used], np.float32)
-    if pooling == "sif":
-        weights *= _weights(space, lexicon.rows, len(lexicon.built))
-    vector: Floats = (weights / weights.sum()) @ _vectors(space, lexicon.rows, lexicon.built)
-    return vector, list(set(lexicon.rows)), lexicon.unknown
+    return _pooled(space, lexicon.rows, lexicon.built, weights, pooling), list(set(lexicon.rows)), lexicon.unknown
+
+
+def rows_vector(space: Space, occurrences: Mapping[int, int], pooling: Pooling) -> Floats:
+    """The vector of a text that holds each of some rows so many times."""
+    return _pooled(space, list(occurrences), [], np.array(list(occurrences.values()), np.float32), pooling)
+
+
+def _pooled(space: Space, rows: list[int], built: list[Floats], counts: Floats, pooling: Pooling) -> Floats:
+    weights = counts * _weights(space, rows, len(built)) if pooling == "sif" else counts
+    vector: Floats = (weights / weights.sum()) @ _vectors(space, rows, built)
+    return vector
 
 
 def text_vectors(space: Space, texts: Sequence[str], pooling: Pooling) -> tuple[Floats, NDArray[np.bool_]]:
@@ -95,6 +103,14 @@ class Bags:
     def known(self) -> NDArray[np.bool_]:
         """Which texts have a token with a vector."""
         return np.diff(self.counts.indptr) > 0
+
+    def occurrences(self) -> Counter[int]:
+        """How often each of the model's rows occurs. Tokens that differ in case may share one."""
+        found: Counter[int] = Counter()
+        totals = np.bincount(self.counts.indices, self.counts.data, len(self.rows))
+        for row, total in zip(self.rows, totals.tolist(), strict=False):
+            found[row] += int(total)
+        return found
 
     def vectors(self, space: Space, pooling: Pooling) -> Floats:
         """(texts, dimensions), with zeros for a text that is not `known`."""

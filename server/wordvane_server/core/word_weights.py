@@ -30,8 +30,7 @@ def sif_weights(space: Space) -> Floats | None:
 
 
 def _smoothed(frequencies: Floats) -> Floats:
-    weights: Floats = _SMOOTHING / (_SMOOTHING + frequencies / float(frequencies.sum(dtype=np.float64)))
-    return weights
+    return np.asarray(_SMOOTHING / (_SMOOTHING + frequencies / frequencies.sum(dtype=np.float64)), np.float32)
 
 
 def in_frequency_order(vocabulary: Vocabulary) -> bool:

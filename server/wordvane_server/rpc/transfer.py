@@ -1,12 +1,14 @@
 """ModelService: vector files in and out."""
 
 import asyncio
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from wordvane._wire import CHUNK_BYTES, Tally, choose
 from wordvane.v1 import transfer_pb2 as pb
 from wordvane.v1.common_pb2 import Upload
 from wordvane_server.core.errors import InvalidArgument
+from wordvane_server.formats.containers import UserFile
 from wordvane_server.formats.vectors.settings import ExportSettings, ImportSettings, VectorFormat
 from wordvane_server.jobs import transfer as jobs
 from wordvane_server.rpc.access import Access
@@ -34,7 +36,7 @@ async def import_model(request: pb.ImportModelRequest, call: Stream) -> pb.Impor
 
 
 @handler(Access.READ)
-async def export_model(request: pb.ExportModelRequest, call: Stream) -> pb.ExportModelResponse:
+async def export_model(request: pb.ExportModelRequest, call: Stream) -> None:
     settings = ExportSettings(
         request.file_name,
         words=list(request.words.words) if request.HasField("words") else None,
@@ -52,13 +54,18 @@ async def export_model(request: pb.ExportModelRequest, call: Stream) -> pb.Expor
         warnings=exported.warnings,
     )
     await call.send(pb.ExportModelResponse(result=result))
+    async for part in download_parts(exported.files):
+        await call.send(pb.ExportModelResponse(download=part))
+
+
+async def download_parts(files: Sequence[UserFile]) -> AsyncIterator[Upload]:
     tally = Tally()
-    for file in exported.files:
-        await call.send(pb.ExportModelResponse(download=Upload(file=file.name)))
+    for file in files:
+        yield Upload(file=file.name)
         with file.path.open("rb") as content:
             while data := await asyncio.to_thread(content.read, CHUNK_BYTES):
-                await call.send(pb.ExportModelResponse(download=tally.add(Upload(data=data))))
-    return pb.ExportModelResponse(download=Upload(end=tally.end()))
+                yield tally.add(Upload(data=data))
+    yield Upload(end=tally.end())
 
 
 def _settings(message: pb.ImportModelStart | pb.ExportModelRequest, *names: str) -> dict[str, Any]:

@@ -61,12 +61,7 @@ def write_vectors(space: Space, settings: ExportSettings, limits: Limits, scratc
     elif layout is VectorFormat.PARQUET:
         yield from parquet.write(files[0].path, selection)
     elif layout in (VectorFormat.NPY, VectorFormat.PROJECTOR):
-        stem = re.sub(r"(\.vectors)?\.(npy|tsv)$", "", name, flags=re.IGNORECASE)
-        files.append(
-            UserFile(stem + (".words.txt" if layout is VectorFormat.NPY else ".metadata.tsv"), scratch / "words")
-        )
-        labels.write(files[1].path, selection)
-        yield from (npy if layout is VectorFormat.NPY else projector).write(files[0].path, selection)
+        files = yield from write_with_word_list(name, selection, layout, scratch)
     else:
         with _COMPRESSIONS.get(compression, open)(files[0].path, "wb") as file:
             if layout is VectorFormat.WORD2VEC_BINARY:
@@ -79,6 +74,16 @@ def write_vectors(space: Space, settings: ExportSettings, limits: Limits, scratc
     if space.subwords:
         warnings.append("The file has no subwords, so it gives no vectors for unseen words.")
     return Exported(files, layout, len(selection), space.dimensions, warnings)
+
+
+def write_with_word_list(name: str, selection: Selection, layout: VectorFormat, scratch: Path) -> Work[list[UserFile]]:
+    """A bare matrix, as .npy or for the Projector, and its words in a second file."""
+    stem = re.sub(r"(\.vectors)?\.(npy|tsv)$", "", name, flags=re.IGNORECASE)
+    matrix = UserFile(name, scratch / "vectors")
+    words = UserFile(stem + (".words.txt" if layout is VectorFormat.NPY else ".metadata.tsv"), scratch / "words")
+    labels.write(words.path, selection)
+    yield from (npy if layout is VectorFormat.NPY else projector).write(matrix.path, selection)
+    return [matrix, words]
 
 
 def _choose_format(name: str, compression: str, settings: ExportSettings) -> VectorFormat:

@@ -1,0 +1,1 @@
+"""Clustering, projecting and ranking sets of items."""
