@@ -51,7 +51,8 @@ class Lookups:
         self.bench, self.client, self.model = bench, bench.client, bench.model.name
         self.gensim, self.ask = bench.keyed_vectors, Questions(bench.keyed_vectors)
         self.client.verify(self.model)  # takes as long as the server's own check of a new model, which would add noise
-        self.gensim_seconds = median_seconds(self.gensim.most_similar, [each.query for each in self.ask.frequent(50)])
+        # Its best round, since anything else that runs slows BLAS's threads badly, which would flatter every ratio.
+        self.gensim_seconds = min(median_seconds(self.gensim.most_similar, self.frequent_words(15)) for _ in range(8))
         self.done = {}  # for the other peers: each kind of work, with its questions, their floors, and our seconds
         time.sleep(0.5)  # BLAS threads spin for a while after gensim's last product
 
@@ -89,8 +90,8 @@ class Lookups:
             seconds, quality, floors = self.time_singly(questions)
             self.bench.compare(work, seconds, "gensim", self.gensim_seconds, target=target, quality=quality)
             self.done[work] = questions, floors, seconds
-        repeated = [self.ask.rare(1)[0].query] * SINGLES
-        self.bench.compare("One word, repeated", median_seconds(self.find, repeated), "gensim", self.gensim_seconds)
+        repeated = [each.query for each in self.ask.rare(30)] * 10
+        self.bench.compare("30 words, repeated", median_seconds(self.find, repeated), "gensim", self.gensim_seconds)
 
     def batches(self):
         for work, draw, call, target in [
