@@ -14,12 +14,13 @@ from tests.servers import wait_until
 ROOT = Path(__file__).parent.parent
 
 
+def missing(what):
+    """`.ci/run` installs everything, so there this is a failure."""
+    (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"not installed: {what}")
+
+
 def program(name):
-    """A program's path. `.ci/run` installs them all, so there a missing one is a failure."""
-    path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
-    if not path:
-        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
-    return path
+    return shutil.which(name) or shutil.which(name, path="/usr/sbin") or missing(name)
 
 
 def free_ports(count):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.services import free_ports
 from wordvane import AsyncClient, Client, errors
 
 WORDS = ["otter", "café", "河", "42"]
@@ -148,8 +149,6 @@ def test_the_asyncio_client_runs_the_same_operations(server, name):
 
 
 def test_an_unreachable_server_gives_a_clear_error_within_seconds():
-    from tests.services import free_ports
-
     start = time.monotonic()
     with (
         Client(f"127.0.0.1:{free_ports(1)[0]}") as client,
