@@ -36,4 +36,5 @@ def main():
             modules[name].run(bench)
 
 
-main()
+if __name__ == "__main__":
+    main()
