@@ -1,6 +1,7 @@
 """Runs the benchmarks against a real server process, and prints Markdown tables.
 
 A benchmark is a module of this package with `run(bench)`, and `add_options(parser)` if it takes other files.
+Its table has the usual columns unless it names `COLUMNS`.
 """
 
 import argparse
@@ -32,7 +33,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
         bench = Bench(options, server, Path(folder))
         for name in options.only:
-            bench.heading(name.capitalize())
+            bench.heading(name.capitalize(), getattr(modules[name], "COLUMNS", None))
             modules[name].run(bench)
 
 

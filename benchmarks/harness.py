@@ -62,13 +62,13 @@ class Bench:
             return None
 
     def skip(self, work, why):
-        self._line(work, "", "", "", "", f"skipped: {why}")
+        self.line(work, "", "", "", "", f"skipped: {why}")
 
     def compare(self, work, ours, peer, theirs, *, target=None, quality=""):
         """One row: our seconds beside a peer's. `target` is the least ratio of theirs to ours."""
         ratio = theirs / ours
         verdict = "" if target is None else f"{target:.3g}x {'met' if ratio >= target else 'MISSED'}"
-        self._line(
+        self.line(
             work,
             duration(ours),
             f"{peer} {duration(theirs)}",
@@ -80,12 +80,13 @@ class Bench:
     def report(self, work, figure, *, target="", met=None, quality=""):
         """One row with no peer. A number as `figure` is seconds."""
         verdict = target if met is None else f"{target} {'met' if met else 'MISSED'}"
-        self._line(work, figure if isinstance(figure, str) else duration(figure), "", "", verdict, quality)
+        self.line(work, figure if isinstance(figure, str) else duration(figure), "", "", verdict, quality)
 
-    def heading(self, title):
+    def heading(self, title, columns=None):
+        columns = columns or ("Work", "Wordvane", "Peer", "Ratio", "Target", "Quality")
         print(f"\n## {title}\n")
-        self._line("Work", "Wordvane", "Peer", "Ratio", "Target", "Quality")
-        print("|---|---|---|---|---|---|")
+        self.line(*columns)
+        print("|---" * len(columns) + "|")
 
-    def _line(self, *cells):
+    def line(self, *cells):
         print("| " + " | ".join(cells) + " |", flush=True)
