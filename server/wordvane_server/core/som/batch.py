@@ -21,7 +21,7 @@ from wordvane_server.core.som.winners import Finder, tally
 _UNITS_PER_RADIUS = 1.2
 _INPUTS_PER_UNIT = 5
 _FEWEST_SAMPLED = 256
-_FULL_EPOCHS = 1  # the last ones, whose winners come from the full grid and every input
+_FULL_EPOCHS = 2  # the last ones, whose winners come from the full grid and every input
 _SMALL_PASS = 30_000_000  # multiplications; about a millisecond
 
 
