@@ -119,7 +119,7 @@ def test_degenerate_maps_work(client, vectors, grid, mode):
     [
         ({"vectors": [[1, 2], [np.nan, 1]]}, "Vector 2"),
         ({"rows": 100_000, "columns": 100_000}, "smaller grid"),
-        ({"vectors": [[3e38, 3e38], [1, 2]]}, "too long"),
+        ({"vectors": np.full((2, 300), 3e38)}, "too long"),
         ({"vectors": 5}, "2-D array"),
         ({"rows": 0}, "at least 1"),
         ({"radius": float("nan")}, "radius is nan"),
