@@ -8,7 +8,7 @@ from tests.servers import Server
 
 distributed = pytest.importorskip("distributed", reason="Dask is not installed; it is the `dask` extra")
 
-SETTINGS = {"most_frequent": 1500, "rows": 20, "columns": 20, "epochs": 40, "exact": True}
+SETTINGS = {"most_frequent": 1500, "rows": 20, "columns": 20, "epochs": 60, "exact": True}
 
 
 def test_a_dask_map_equals_the_local_one_and_survives_a_lost_worker(client, en, sample, tmp_path):
@@ -37,7 +37,7 @@ def test_a_dask_map_equals_the_local_one_and_survives_a_lost_worker(client, en, 
                 killed.append(holder)
 
         found = remote.train_map("en", on_progress=lose_a_worker, **SETTINGS)
-    assert killed and events == list(range(1, 41))
+    assert killed and events == list(range(1, 61))
     assert np.allclose(found.codebook, local.codebook, atol=1e-5)
     assert np.array_equal(found.cells, local.cells)
 

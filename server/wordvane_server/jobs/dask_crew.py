@@ -1,5 +1,6 @@
 """Runs a map's passes on a Dask cluster: the inputs go out once, and only codebooks and totals travel after that."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -15,7 +16,8 @@ from wordvane_server.core.som.inputs import Inputs
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 10  # for the scheduler, and for a first worker
-_ATTEMPTS = 5
+_ATTEMPTS = 6
+_FIRST_PAUSE_SECONDS = 0.1  # for the scheduler to notice a death; it doubles with each attempt
 
 
 @contextmanager
@@ -46,19 +48,20 @@ class _Cluster:
             yield from map(task, self._shards, numbers)
             return
         done = 0
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
+            self._client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
             try:
                 for future in self._submit(task, numbers[done:]):
                     yield future.result()
                     done += 1
                 return
-            except CancelledError:  # a worker died with the only copy of something; what is lost goes out again
-                continue
+            except (CancelledError, OSError):
+                # A worker died with the only copy of something, or while receiving it. What is lost goes out again.
+                time.sleep(_FIRST_PAUSE_SECONDS * 2**attempt)
         raise Unavailable("The Dask cluster keeps losing workers. Check their logs and their memory.")
 
     def _submit(self, task: Callable[[Inputs, int], T], numbers: range) -> list[Any]:
         client = self._client
-        client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         for number in numbers:
             if number not in self._scattered or self._scattered[number].status != "finished":
                 shard = replace(self._shards[number], vectors=np.ascontiguousarray(self._shards[number].vectors))
