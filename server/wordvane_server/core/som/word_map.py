@@ -63,7 +63,7 @@ class WordMap:
 
     def with_regions(self, count: int | None) -> "WordMap":
         regions, names = find_regions(
-            self.codebook, self.labels, self.winners, self.distances, count, self.settings.seed
+            self.codebook, self.settings.grid, self.labels, self.winners, self.distances, count, self.settings.seed
         )
         return replace(self, regions=regions, region_names=names)
 
