@@ -45,9 +45,12 @@ def demo(out: Annotated[Path, Option(help="Where to write the map.")] = Path("wo
 
         start = time.perf_counter()
         with progress_bar(describe_epoch) as on_progress:
-            word_map = client.train_map("sample", most_frequent=3000, seed=0, on_progress=on_progress)
+            words = client.words("sample", offset=500, limit=3000)  # the first are mostly "the" and "of"
+            word_map = client.train_map(
+                "sample", words=words, rows=34, columns=42, shape="hexagonal", seed=1, on_progress=on_progress
+            )
         print(f"Trained a map of 3,000 words in {time.perf_counter() - start:.1f} s.")
-        word_map.save(out)
+        word_map.save(out, title="3,000 common English words")
     print(f"Open it in a browser: {out.resolve().as_uri()}")
     on_path = shutil.which("wordvane") or not sys.argv[0].endswith("wordvane")
     print(_NEXT.format("wordvane" if on_path else sys.argv[0]))
