@@ -77,12 +77,27 @@ def test_any_column_that_the_csv_module_writes_comes_back(upload, column, delimi
         ("a.csv", '"0","One, two"\n"1",""\n"2","three"\n', {"column": "2"}),
         ("a.dat", "x\tOne, two\ny\t\nz\tthree\n", {"column": "2"}),
         ("a.csv", "k;v\nx;One, two\ny;\nz;three\n", {"column": "2", "header": True}),
+        ("a.csv", "Survey;;\nExported;2024-04-01;\nid;Why?;Area\n1;One, two;N\n2;;S\n3;three;N\n", {"column": "2"}),
+        ("a.csv", "Survey;;\nBy;me;\nid;Why not?;Area\n1;One, two;N\n2;;S\n3;three;N\n", {"column": "why_not"}),
+        ("a.csv", "When;Why\n3/1/2024 9:05;One, two\n3/2/2024 10:00;\n;three\n", {"column": "2"}),
+        ("a.csv", "Q1;Q2\n5;One, two\n4;\n5;three\n", {"column": "2"}),
+        ("a.csv", "R01;One, two\nR02;\nR03;three\n", {"column": "2"}),
+        ("a.csv", "Key;Why\nR01;One, two\nR02;\nR03;three\n", {"column": "B"}),
+        ("a.csv", "D;One, two\nA;\nB;three\n", {"column": "B"}),
+        ("a.json", '["One, two", "", "three"]', {}),
+        ("a.json", '[\n {"n": 1,\n "text": "One, two"},\n {"text": null}, {"text": "three"}\n]\n', {}),
         ("a.jsonl", '"One, two"\n""\n\n"three"\n', {}),
         ("a.jsonl", '{"n":1,"Body":"One, two"}\n{"n":2,"Body":null}\n{"Body":"three"}', {"column": "body"}),
     ],
 )
 def test_texts_line_up_with_the_input(upload, name, data, options):
     assert texts(upload(name, data), **options) == ["One, two", "", "three"]
+
+
+def test_a_lone_question_above_answers_is_their_header(upload):
+    answers = ["late", "dear", "rude", "slow", "fine"]
+    assert texts(upload("a.csv", "\n".join(["Why?", *answers]))) == answers
+    assert texts(upload("a.csv", "\n".join(["Why?", *answers, "How?"]))) == ["Why?", *answers, "How?"]
 
 
 def test_json_holds_token_lists_and_broken_emoji(upload):
@@ -125,10 +140,12 @@ def test_passages_keep_a_last_line_without_a_line_end_whole(upload):
         ("a.csv", "id,text\n1,x\n2,y\n3,Hello, world\n", {}, "line 4: found 3 cells"),
         ("a.jsonl", '{"text": "x"}\n{"text": \n', {}, "line 2: this is not JSON Lines"),
         ("a.jsonl", '{"id": 1, "text": "x"}\n{"id": 2}', {}, "line 2: there is no column 'text'"),
-        ("a.json", '["one text", "another"]', {}, "one array"),
+        ("a.json", '\n["one text",\n\n"another",]', {}, "line 4: .*one array"),
         ("a.jsonl", '{"text": {"a": 1}}', {}, "a string or a list of tokens"),
+        ("a.csv", "By,me\nid,body,n\n1,x,2\n2,y,3\n", {}, "line 2: there are several columns.*'id', 'body'"),
+        ("a.csv", "answer\nlate, very\nslow, dear\n", {"column": "answer"}, "line 2: found 2 cells.*--layout lines"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_file_names_the_cause(upload, name, data, options, message):
     with pytest.raises((InvalidFile, InvalidArgument), match=message):

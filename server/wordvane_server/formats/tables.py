@@ -56,6 +56,12 @@ def table_rows(
     return rows if keep_titles else dropwhile(lambda row: _is_title(row, width), rows)
 
 
+def titles_in(sample: list[Row]) -> int:
+    """How many of a table's first rows are titles or comments."""
+    width, _ = _usual_width(sample)
+    return next(at for at, row in enumerate(sample) if not _is_title(row, width))
+
+
 def number_in(cell: str) -> float | None:
     """The finite number that a cell holds, with a decimal point or a decimal comma."""
     try:

@@ -1,19 +1,28 @@
 """Streams texts from users' files: lines, a column of a table or of JSON Lines, or whole documents."""
 
+import io
 import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from wordvane_server.core.errors import InvalidFile, listed, quoted
+from wordvane_server.core.errors import InvalidFile, quoted
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.progress import Progress
 from wordvane_server.formats.containers import Content, UserFile, contents, member_names, unpacked, without_paperwork
 from wordvane_server.formats.lines import numbered_lines, text_blocks
-from wordvane_server.formats.tables import Row, number_in, table_rows
+from wordvane_server.formats.tables import table_rows
+from wordvane_server.formats.text_columns import (
+    DEFAULT_COLUMN,
+    Sheet,
+    no_such_column,
+    numbered,
+    position_of,
+    read_sheet,
+)
 
 Layout: TypeAlias = Literal["lines", "table", "json-lines", "documents"]
 
@@ -24,9 +33,6 @@ _LAYOUTS: dict[str, Layout] = {
     ".ndjson": "json-lines",
     ".json": "json-lines",
 }
-_DEFAULT_COLUMN = "text"
-_HEADINGS = re.compile(r"(text|sentence|content|body|title|document|review|comment|message|description|word)s?")
-_SAMPLE_ROWS = 20
 _LONG_LINE = 100_000  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -69,7 +75,7 @@ class TextReader:
     def passages(self) -> Iterator[str | list[str]]:
         """Faster, and for lines of any length: a string holds many lines, or part of a long one, and no origins."""
         for content in self._contents():
-            if self._layout(content) == "lines":
+            if layout_of(content, self._format) == "lines":
                 yield from _whole_words(text_blocks(content, self._format.encoding))
             else:
                 for text, _, _ in self._texts(content):
@@ -98,16 +104,17 @@ class TextReader:
         with closing(contents(file, self._limits)) as walk:
             yield from (content for content in walk if content.member is None or content.member in wanted)
 
-    def _layout(self, content: Content) -> Layout:
-        if layout := self._format.layout or _LAYOUTS.get(content.suffix):
-            return layout
-        if self._format.column is None and self._format.delimiter is None:
-            return "lines"
-        return "json-lines" if content.stream.peek(1).startswith(b"{") else "table"
-
     def _texts(self, content: Content) -> Iterator[Text]:
         read = {"lines": _lines, "table": _table_column, "json-lines": _json_lines, "documents": _document}
-        return read[self._layout(content)](content, self._format, self._limits)
+        return read[layout_of(content, self._format)](content, self._format, self._limits)
+
+
+def layout_of(content: Content, text_format: TextFormat) -> Layout:
+    if layout := text_format.layout or _LAYOUTS.get(content.suffix):
+        return layout
+    if text_format.column is None and text_format.delimiter is None:
+        return "lines"
+    return "json-lines" if content.stream.peek(1).startswith(b"{") else "table"
 
 
 def _whole_words(blocks: Iterator[str]) -> Iterator[str]:
@@ -143,92 +150,62 @@ def _document(content: Content, text_format: TextFormat, limits: Limits) -> Iter
     yield Text(text.strip(), content.name, 1)
 
 
+def sheet_of(content: Content, text_format: TextFormat, limits: Limits) -> Sheet:
+    """A table, with a row for each of its texts."""
+    encoding, delimiter = text_format.encoding, text_format.delimiter
+    rows = table_rows(content, limits, encoding, delimiter=delimiter, spaces=False, keep_titles=True)
+    return read_sheet(content.name, rows, text_format.column, text_format.header)
+
+
 def _table_column(content: Content, text_format: TextFormat, limits: Limits) -> Iterator[Text]:
-    rows = table_rows(content, limits, text_format.encoding, delimiter=text_format.delimiter, spaces=False)
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    if not sample:
-        return
-    column, start = _find_column(content.name, sample, text_format)
-    width = len(sample[start - 1].cells) if start else None
-    for line, cells in chain(sample[start:], rows):
-        if width is not None and len(cells) > width:
-            raise InvalidFile(
-                f"{content.name}, line {line}: found {len(cells)} cells under a header of {width}. "
-                "Put quotes around texts that hold the separator, or name the right one with `delimiter`."
-            )
+    _, column, rows = sheet_of(content, text_format, limits)
+    for line, cells in rows:
         yield Text(cells[column] if column < len(cells) else "", content.name, line)
 
 
-def _find_column(name: str, sample: list[Row], text_format: TextFormat) -> tuple[int, int]:
-    """The column of texts, and the number of rows above its first text."""
-    wanted, header = text_format.column, text_format.header
-    width = max(len(row.cells) for row in sample)
-    if wanted is not None and wanted.isdecimal() and 1 <= int(wanted[:9]) <= width:
-        column = int(wanted) - 1
-    else:
-        for position, row in enumerate([] if header is False else sample if wanted else sample[:3]):
-            if (named := _position(wanted or _DEFAULT_COLUMN, row.cells)) is not None:
-                return named, position + 1
-        if wanted is not None or width > 1:
-            raise _no_such_column(f"{name}, line {sample[0].line}", wanted, sample[0].cells)
-        column = 0
-    return column, int(_has_header(sample, column) if header is None else header)
+def _json_values(content: Content, text_format: TextFormat, limits: Limits) -> Iterator[tuple[int, Any]]:
+    """Each line's value with its number, or the items of a .json file that is one array with theirs."""
+    lines = numbered_lines(content, text_format.encoding, limits)
+    for number, line in lines:
+        if content.suffix == ".json" and text_format.layout is None and line.lstrip().startswith("["):
+            whole = io.StringIO()
+            for _, part in chain([(number, line)], lines):
+                whole.write(part + "\n")
+                limits.check("max_job_memory", 20 * whole.tell(), "bytes of memory", "Save it as JSON Lines")
+            yield from enumerate(_parsed(whole.getvalue(), content.name, number), 1)
+        elif line.strip():
+            yield number, _parsed(line, content.name, number)
 
 
-def _has_header(sample: list[Row], column: int) -> bool:
-    """A header has no number, and either names the texts in a usual way or stands above a column of numbers."""
-    first, *rest = (row.cells for row in sample)
-    if any(number_in(cell) is not None for cell in first):
-        return False
-    above_numbers = any(all(number_in(cell) is not None for cell in cells) for cells in zip(*rest, strict=False))
-    return above_numbers or (column < len(first) and _HEADINGS.fullmatch(first[column].lower()) is not None)
-
-
-def _position(wanted: str, names: list[str]) -> int | None:
-    if wanted in names:
-        return names.index(wanted)
-    return next((at for at, name in enumerate(names) if name.strip().casefold() == wanted.strip().casefold()), None)
-
-
-def _no_such_column(place: str, wanted: str | None, names: list[str]) -> InvalidFile:
-    problem = "there are several columns" if wanted is None else f"there is no column {quoted(wanted)}"
-    return InvalidFile(
-        f"{place}: {problem}; this row holds {listed(names, 12)}. "
-        "Choose the texts' column with `column` (--column), by its name or its number counted from 1."
-    )
+def _parsed(source: str, name: str, line: int) -> Any:
+    try:
+        return json.loads(source)
+    except (ValueError, RecursionError) as error:
+        raise InvalidFile(
+            f"{name}, line {line + getattr(error, 'lineno', 1) - 1}: this is not JSON Lines "
+            f"({getattr(error, 'msg', error)}). "
+            "Write one whole JSON value on each line of a .jsonl file, or one array in a .json file."
+        ) from None
 
 
 def _json_lines(content: Content, text_format: TextFormat, limits: Limits) -> Iterator[Text]:
     name, field = content.name, None  # the first object settles the field, whatever keys the later ones have
-    for number, line in numbered_lines(content, text_format.encoding, limits):
-        if not line.strip():
-            continue
-        try:
-            value = json.loads(line)
-            if isinstance(value, list) and content.suffix == ".json" and text_format.layout is None:
-                raise ValueError("it is one array")
-        except (ValueError, RecursionError) as error:
-            raise InvalidFile(
-                f"{name}, line {number}: this is not JSON Lines ({getattr(error, 'msg', error)}). "
-                "Write one whole JSON value on each line, in a file named .jsonl."
-            ) from None
+    for number, value in _json_values(content, text_format, limits):
         if isinstance(value, dict):
             if field not in value:
                 field = _find_field(list(value), field or text_format.column, f"{name}, line {number}")
             value = value[field]
         if not isinstance(value, str):
             value = _text_of(value, f"{name}, line {number}")
-        if "\\ud" in line or "\\uD" in line:  # half an emoji, as cut-off posts have, cannot be encoded again
-            value = _mended(value) if isinstance(value, str) else [_mended(token) for token in value]
+        if not "".join([value] if isinstance(value, str) else value).isascii():
+            value = _mended(value) if isinstance(value, str) else list(map(_mended, value))
         yield Text(value, name, number)
 
 
 def _find_field(names: list[str], wanted: str | None, place: str) -> str:
-    position = 0 if wanted is None and len(names) == 1 else _position(wanted or _DEFAULT_COLUMN, names)
-    if position is None and wanted is not None and wanted.isdecimal() and 1 <= int(wanted[:9]) <= len(names):
-        position = int(wanted) - 1
-    if position is None:
-        raise _no_such_column(place, wanted, names)
+    position = 0 if wanted is None and len(names) == 1 else position_of(wanted or DEFAULT_COLUMN, names)
+    if position is None and (position := numbered(wanted, len(names))) is None:
+        raise no_such_column(place, wanted, names)
     return names[position]
 
 
@@ -243,4 +220,5 @@ def _text_of(value: Any, place: str) -> str | list[str]:
 
 
 def _mended(text: str) -> str:
+    """Half an emoji, as cut-off posts have, cannot be encoded again."""
     return _SURROGATE.sub("\ufffd", text)
