@@ -64,8 +64,8 @@ class TextFormat(google.protobuf.message.Message):
     layout: global___TextLayout.ValueType
     """Where one text ends and the next begins."""
     column: builtins.str
-    """The table column or JSON field that holds the texts: its name, or its number counted from 1. Unset means the only
-    one, or else the one named "text".
+    """The table column or JSON field that holds the texts: its name, its number counted from 1, or its letter. Unset
+    means the only one, or else the one named "text".
     """
     encoding: builtins.str
     """Such as "latin-1" or "utf-16". Unset means UTF-8."""

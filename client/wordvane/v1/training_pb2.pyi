@@ -237,7 +237,7 @@ class TrainingSettings(google.protobuf.message.Message):
     workers: builtins.int
     """Threads. Unset means one for each core."""
     seed: builtins.int
-    """Seeds the starting vectors and the sampling."""
+    """Seeds the starting vectors and the sampling. Unset means 0."""
     deterministic: builtins.bool
     """Train on one thread, so that the same corpus and settings give identical vectors on every run."""
     max_words: builtins.int

@@ -75,7 +75,7 @@ class TrainingSettings:
     subsampling: float | None = None
     negatives: int = 5
     workers: int | None = None
-    seed: int = 1
+    seed: int = 0
     deterministic: bool = False
     max_words: int | None = None
     shortest_ngram: int = 3
