@@ -1,15 +1,13 @@
 """The results of clustering and projecting."""
 
-import csv
-from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._files import FilePath, replacing, spreadsheet_text
+from wordvane._files import FilePath, path_of, write_spreadsheet
 from wordvane._records import Records
 from wordvane._wire import Floats, matrix_array, unpacked
 from wordvane.errors import InvalidArgumentError
@@ -69,11 +67,16 @@ class Arrangement:
         """Each item's text, word or label, cut to 32,000 characters."""
         return [text for chunk in self._chunks for text in chunk.texts]
 
+    @cached_property
+    def lines(self) -> list[int]:
+        """Where each item starts in its file or list, counted from 1."""
+        return [line for chunk in self._chunks for line in chunk.lines]
+
     def _columns(self) -> dict[str, list[object]]:
         columns: dict[str, list[object]] = {}
         if len({chunk.file for chunk in self._chunks}) > 1:
             columns["file"] = [chunk.file for chunk in self._chunks for _ in chunk.lines]
-        columns["line"] = [line for chunk in self._chunks for line in chunk.lines]
+        columns["line"] = list(self.lines)
         columns["text"] = list(self.texts)
         if self.clusters:
             names = [cluster.name for cluster in self.clusters] + [""]
@@ -83,12 +86,6 @@ class Arrangement:
             known = dict(zip(self.projected.tolist(), values, strict=True))
             columns[axis] = [known.get(place) for place in range(len(self.labels))]
         return columns
-
-    def _spreadsheet_rows(self) -> Iterator[list[object]]:
-        columns = self._columns()
-        yield list(columns)
-        for row in zip(*columns.values(), strict=True):
-            yield [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
 
     def to_pandas(self) -> "pandas.DataFrame":
         """One row an item. Needs pandas, which Wordvane does not install."""
@@ -116,14 +113,16 @@ class Arrangement:
 
     def save(self, path: FilePath, *, title: str | None = None, width: float | None = None) -> None:
         """Write every item to a .csv that is safe to open in a spreadsheet, or a picture to .html, .svg or .png."""
-        if Path(path).suffix.lower() != ".csv":
+        suffix = path_of(path).suffix.lower()
+        if suffix == ".csv":
+            columns = self._columns()
+            write_spreadsheet(path, chain([columns], zip(*columns.values(), strict=True)))
+        elif suffix in (".html", ".svg", ".png"):
             from wordvane import pictures
 
             pictures.save(self.picture(title), path, width=width)
-            return
-        # With a byte-order mark, by which Excel knows UTF-8.
-        with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows(self._spreadsheet_rows())
+        else:
+            raise InvalidArgumentError(f"Cannot tell a format from {path}. End it in .csv, .html, .svg or .png.")
 
     def _repr_html_(self) -> str | None:
         from wordvane.pictures import notebook_html

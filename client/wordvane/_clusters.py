@@ -17,7 +17,7 @@ from wordvane._operations import OnProgress, Operations, Steps, operation
 from wordvane._query import QueryLike, query_message, text
 from wordvane._records import Records
 from wordvane._texts import TextLayout, Texts, text_upload
-from wordvane._uploads import Outgoing, labelled_rows
+from wordvane._uploads import Outgoing, labelled_rows, row_labels
 from wordvane._wire import build, choose, strings
 from wordvane.errors import InvalidArgumentError
 from wordvane.v1 import cluster_service_pb2 as pb
@@ -35,9 +35,14 @@ class RankedText(NamedTuple):
     file: str
     line: int
 
+    def __repr__(self) -> str:
+        return f"RankedText({self.text!r}, score={self.score:.4f}, position={self.position})"
+
 
 class Ranking(Records[RankedText]):
     """The best texts first. Those with no known word are not ranked, but counted in `unknown_count`."""
+
+    _columns = RankedText._fields
 
     def __init__(self, replies: list[pb.RankTextsResponse]) -> None:
         found = (reply.text for reply in replies[:-1])
@@ -57,8 +62,10 @@ def _items(
     center: bool | None,
     read: Callable[[Any], tuple[TextFormat, list[Outgoing]]],
 ) -> tuple[pb.ItemSource, list[Outgoing]]:
-    if sum(each is not None for each in (texts, words, most_frequent, vectors)) != 1:
-        raise InvalidArgumentError("Give exactly one of texts, words, most_frequent and vectors.")
+    if sum(each is not None for each in (texts, most_frequent if words is None else words, vectors)) != 1:
+        raise InvalidArgumentError("After the model, give exactly one of texts, words, most_frequent and vectors.")
+    if labels is not None and vectors is None:
+        raise InvalidArgumentError("labels name the rows of vectors. Give vectors too, or drop them.")
     source = build(
         pb.ItemSource,
         model=model or "",
@@ -68,22 +75,21 @@ def _items(
         center=center,
     )
     if vectors is not None:
-        count = vectors.shape[0] if hasattr(vectors, "shape") else len(vectors)
-        return source, [labelled_rows(strings(map(str, range(count)) if labels is None else labels, "labels"), vectors)]
+        return source, [labelled_rows(row_labels(labels, vectors), vectors)]
     if words is not None and not isinstance(words, str | os.PathLike):
         words = strings(words, "words")  # type: ignore[arg-type]
         if not all(isinstance(word, str) for word in words):
             source.queries.extend(query_messages(words))
             return source, []
-    if most_frequent is not None:
+    if texts is None and words is None:
         return source, []
     text_format, upload = read(words if texts is None else texts)
     source.text_format.CopyFrom(text_format)
     return source, upload
 
 
-def _projection(method: ProjectionMethod | None, most_points: int | None) -> pb.ProjectionSettings:
-    return build(pb.ProjectionSettings, method=choose(pb.ProjectionMethod, "method", method), most_points=most_points)
+def _projection(setting: str, method: ProjectionMethod | None, most_points: int | None) -> pb.ProjectionSettings:
+    return build(pb.ProjectionSettings, method=choose(pb.ProjectionMethod, setting, method), most_points=most_points)
 
 
 class Clusters(Operations):
@@ -133,7 +139,7 @@ class Clusters(Operations):
         settings = build(
             pb.ClusterSettings, clusters=clusters, metric=choose(pb.Metric, "metric", metric), restarts=restarts
         )
-        plane = _projection(projection, most_points) if projection else None
+        plane = _projection("projection", projection, most_points) if projection else None
         request = pb.ClusterItemsRequest(
             start=build(pb.Arrangement, items=items, clustering=settings, projection=plane, seed=seed)
         )
@@ -180,7 +186,7 @@ class Clusters(Operations):
         )
         items, upload = _items(model, texts, words, most_frequent, vectors, labels, pooling, center, read)
         settings = None if clusters is None else build(pb.ClusterSettings, clusters=clusters)
-        plane = _projection(method, most_points)
+        plane = _projection("method", method, most_points)
         request = pb.ProjectItemsRequest(
             start=build(pb.Arrangement, items=items, clustering=settings, projection=plane, seed=seed)
         )

@@ -1,22 +1,32 @@
 """Writing users' files safely."""
 
+import csv
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from wordvane.errors import InvalidFileError
+from wordvane.errors import InvalidArgumentError, InvalidFileError
 
 FilePath: TypeAlias = str | os.PathLike[str]
+
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?")
+
+
+def path_of(path: FilePath) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidArgumentError(f"A file's path cannot be {path!r:.60}. Give a string or a Path.")
+    return Path(path).expanduser()
 
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path with the same name, which becomes `path` only if the block ends well."""
-    target = Path(path).expanduser().resolve()
+    target = path_of(path).resolve()
     try:
         with tempfile.TemporaryDirectory(prefix=".wordvane-", dir=target.parent) as folder:
             draft = Path(folder, target.name)
@@ -37,3 +47,13 @@ def replacing(path: FilePath) -> Iterator[Path]:
 def spreadsheet_text(text: str) -> str:
     """A cell that a spreadsheet shows as text rather than runs as a formula."""
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
+
+
+def write_spreadsheet(path: FilePath, rows: Iterable[Iterable[object]]) -> None:
+    """A CSV with no formula, and with the byte-order mark by which Excel knows UTF-8."""
+
+    def safe(cell: object) -> object:
+        return spreadsheet_text(cell) if isinstance(cell, str) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
+
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(map(safe, row) for row in rows)

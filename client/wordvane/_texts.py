@@ -99,6 +99,8 @@ def _frame_column(frame: Any, column: str | int | None) -> Any:
         column = names[0] if len(names) == 1 else "text"
     if column in names:
         return frame[column]
+    if alike := [name for name in names if str(name).strip().casefold() == str(column).casefold()]:
+        return frame[alike[0]]
     if isinstance(column, int) and 1 <= column <= len(names):
         return frame[names[column - 1]]
     raise InvalidArgumentError(f"The frame has no column {column!r}. Set `column` to one of {names!r:.200}.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from wordvane._downloads import Download
-from wordvane._files import FilePath
+from wordvane._files import FilePath, path_of
 from wordvane._models import ModelInfo, Models, model_info
 from wordvane._operations import OnProgress, Progress, Steps, operation
 from wordvane._records import Records
@@ -133,7 +133,7 @@ class Transfer(Models):
         `groups` maps words to their groups for the Projector (.vectors.tsv), and by itself also chooses the words.
         With `partitions`, a .parquet path becomes a folder of so many files.
         """
-        target = Path(path).expanduser()
+        target = path_of(path)
         if target.is_dir() and not (partitions and next(target.iterdir(), None) is None):
             raise InvalidFileError(f"{path} is a folder, which an export never replaces. Remove it, or choose a name.")
         if groups is not None and not hasattr(groups, "keys"):

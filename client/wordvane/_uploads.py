@@ -3,11 +3,10 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from wordvane._files import FilePath
-from wordvane._wire import CHUNK_BYTES, Tally, build, floats, matrix_message
+from wordvane._files import FilePath, path_of
+from wordvane._wire import CHUNK_BYTES, Tally, build, floats, matrix_message, strings
 from wordvane.errors import InvalidArgumentError, InvalidFileError
 from wordvane.v1.common_pb2 import Rows, Upload
 
@@ -32,7 +31,7 @@ def named_bytes(name: str, chunks: Iterable[bytes], size: int = 0) -> Outgoing:
 
 def local_file(path: FilePath, name: str | None = None) -> Outgoing:
     """A file on this machine. A missing one is refused now, before any call."""
-    source = Path(path).expanduser()
+    source = path_of(path)
 
     def unreadable(error: OSError) -> InvalidFileError:
         return InvalidFileError(f"Cannot read {path}: {error.strerror}. Check the path.")
@@ -68,6 +67,16 @@ def json_lines(name: str, items: Iterable[Any]) -> Outgoing:
         yield bytes(waiting)
 
     return named_bytes(name, chunks())
+
+
+def row_labels(labels: Iterable[str] | None, vectors: Any) -> Sequence[str]:
+    """By default a data frame's index, or else the rows' numbers."""
+    if labels is not None:
+        return strings(labels, "labels")
+    if hasattr(vectors, "columns"):
+        return [str(each) for each in vectors.index]
+    shaped = vectors if getattr(vectors, "ndim", 0) == 2 else floats(vectors, 2, "vectors")
+    return [str(row) for row in range(shaped.shape[0])]
 
 
 def labelled_rows(labels: Sequence[str], vectors: Any) -> Outgoing:

@@ -92,6 +92,10 @@ def test_identical_texts_make_one_cluster(client, en, texts):
         (lambda client: client.cluster("en", ["zzyzx", "qqq"]), "None of the 2 items has a word"),
         (lambda client: client.cluster("en", []), "no items"),
         (lambda client: client.cluster("en"), "exactly one"),
+        (lambda client: client.cluster("en", TEXTS, labels=TEXTS), "labels name the rows of vectors"),
+        (lambda client: client.cluster("en", TEXTS, projection="umap"), "projection cannot be 'umap'"),
+        (lambda client: client.cluster("en", TEXTS).save("x.xlsx"), "End it in .csv"),
+        (lambda client: client.cluster("en", TEXTS).save(None), "path cannot be None"),
         (lambda client: client.cluster(None, TEXTS), "need a model"),
         (lambda client: client.cluster(None, vectors=[[1, np.nan]]), "Row 1 holds NaN"),
         (lambda client: client.project("en", TEXTS[:2]), "at least 3 items"),
@@ -152,3 +156,39 @@ def test_a_folder_of_documents_is_clustered_projected_and_ranked(cli, en, tmp_pa
     assert (tmp_path / "out.csv").read_text("utf-8-sig").startswith("file,line,text,cluster,cluster_name\n0.txt,1,")
     assert [each["cluster"] for each in cli("project", en, folder, "--method", "pca", "-k", 2, "--json").json] == SPLIT
     assert cli("rank", en, folder, "--query", "coach", "--json").json[0]["file"] == "6.txt"
+
+
+def test_labels_go_beside_the_sheets_own_columns(cli, en, tmp_path):
+    source, labels = tmp_path / "survey.csv", tmp_path / "labels.csv"
+    rows = [[f"R{number}", f"{each}\nreally", "-5" if number else ""] for number, each in enumerate(TEXTS)]
+    with source.open("w", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([["By", "me"], ["Key", "Why?", "=Net"], *rows[:2], [], *rows[2:]])
+    run = cli("cluster", en, source, "--column", "B", "-k", 2, "--keep-columns", "--out", labels)
+    assert "The first text, on line 3, is 'We cooked" in run.err
+    with labels.open(encoding="utf-8-sig", newline="") as file:
+        header, *written = csv.reader(file)
+    assert header == ["Key", "Why?", "'=Net", "cluster", "cluster_name"]
+    assert [row[:4] for row in written] == [[*row, str(label)] for row, label in zip(rows, SPLIT, strict=True)]
+    assert "one CSV or TSV file" in cli("cluster", en, tmp_path, "--keep-columns").err
+
+
+def test_a_picture_takes_a_title(cli, en, tmp_path):
+    cli("project", en, "--most-frequent", 9, "--method", "pca", "--title", "Nine words", "--out", tmp_path / "a.html")
+    assert "<title>Nine words" in (tmp_path / "a.html").read_text()
+
+
+def test_items_are_given_as_for_a_map(client, en, tmp_path):
+    import pandas
+
+    (tmp_path / "words.txt").write_text("cat\ndog\nred\n")
+    for words in (["cat", "dog", "red"], tmp_path / "words.txt", str(tmp_path / "words.txt")):
+        assert client.cluster(en, words=words, most_frequent=2).texts == ["cat", "dog"]
+    assert client.cluster(None, vectors=pandas.DataFrame(np.eye(2), index=["a", "b"])).texts == ["a", "b"]
+    frame = pandas.DataFrame({"id": range(9), "Answer": TEXTS})
+    assert client.cluster(en, frame, column="answer").texts == TEXTS
+
+
+def test_function_words_describe_no_cluster_of_texts(client, en):
+    found = client.cluster(en, ["I don't know what to do", "we can't say what they do", *FOOD], clusters=2)
+    assert {"know", "say"} <= set(found.clusters[1].words)
+    assert not {"n't", "what", "I", "to"} & set(found.clusters[1].words)

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from wordvane._files import FilePath, replacing
+from wordvane._files import FilePath, path_of, replacing
 from wordvane.errors import InvalidArgumentError, InvalidFileError
 from wordvane.pictures._content import Picture
 from wordvane.pictures._page import page_html
@@ -12,7 +12,7 @@ from wordvane.pictures._table import write_table
 
 def check_path(path: FilePath) -> None:
     """Raise now what `save` would raise for this path, so that no long work is done in vain."""
-    target = Path(path).expanduser()
+    target = path_of(path)
     suffix = target.suffix.lower()
     if suffix not in (".html", ".svg", ".png", ".tsv"):
         raise InvalidArgumentError(f"Cannot tell a picture format from {path}. End it in .html, .svg, .png or .tsv.")

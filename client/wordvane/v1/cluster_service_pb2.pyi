@@ -85,7 +85,7 @@ class ItemSource(google.protobuf.message.Message):
     model: builtins.str
     """The model's reference. Only rows need none; with one, their clusters get describing words."""
     most_frequent: builtins.int
-    """The model's first N words."""
+    """The model's first N words; or with `queries` or `words`, the first N of those."""
     words: builtins.bool
     """The upload holds words rather than texts: one word list, or JSON Lines of strings."""
     pooling: wordvane.v1.common_pb2.Pooling.ValueType

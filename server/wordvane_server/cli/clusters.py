@@ -11,15 +11,17 @@ from wordvane_server.cli.commands import command
 from wordvane_server.cli.output import note, print_json, printable, progress_bar, warn
 from wordvane_server.cli.searching import ModelArgument
 from wordvane_server.cli.session import Session
-from wordvane_server.cli.texts import TextFlags
-from wordvane_server.core.errors import InvalidArgument, listed
+from wordvane_server.cli.sheets import SourceTable
+from wordvane_server.cli.texts import TextFlags, text_files
+from wordvane_server.core.errors import InvalidArgument, listed, quoted
 
 if TYPE_CHECKING:
     from wordvane import Arrangement, Ranking
 
 HEADING = "Cluster texts"
 
-_Files = Annotated[list[Path] | None, Argument(metavar="TEXTS", help="Files of lines, CSV or JSON Lines, or a folder.")]
+_TEXTS = Argument(metavar="TEXTS", help="Files of lines, CSV or JSON Lines, or a folder; - is standard input.")
+_Files = Annotated[list[Path] | None, _TEXTS]
 _Pooling = Annotated[Literal["mean", "sif"] | None, Option(help="How a text's words are combined. Default: sif.")]
 _Method = Annotated[Literal["tsne", "pca"], Option(help="How a picture is laid out.")]
 _SHOWN_EXAMPLES = 3
@@ -28,7 +30,7 @@ _SHOWN_EXAMPLES = 3
 @dataclass
 class ItemFlags:
     words: Annotated[Path | None, Option(metavar="FILE", help="Use this word list instead of texts.")] = None
-    most_frequent: Annotated[int | None, Option(metavar="N", help="Use the model's first N words instead.")] = None
+    most_frequent: Annotated[int | None, Option(metavar="N", help="Use the first N words of the model or list.")] = None
     pooling: _Pooling = None
     center: Annotated[bool | None, Option(help="Remove what all items share. Default: for texts by sif.")] = None
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 0
@@ -38,9 +40,18 @@ class ItemFlags:
     projector: Annotated[Path | None, Option(metavar="X.vectors.tsv", help="Write TensorFlow Projector files.")] = None
 
     def keywords(self, files: list[Path] | None, reading: TextFlags) -> dict[str, Any]:
-        if sum(each is not None for each in (files or None, self.words, self.most_frequent)) != 1:
-            raise InvalidArgument("Give exactly one of: files of texts, --words FILE, --most-frequent N.")
-        return {"texts": files or None, **vars(self), **reading.keywords}
+        if bool(files) == (self.words is not None or self.most_frequent is not None):
+            raise InvalidArgument(
+                "Name a model and then files of texts, as in `wordvane cluster en texts.txt`. "
+                "For words, give --words FILE or --most-frequent N instead of the files."
+            )
+        return {"texts": text_files(files) if files else None, **vars(self), **reading.keywords}
+
+
+@dataclass
+class FigureFlags:
+    title: Annotated[str | None, Option(help="The picture's title.")] = None
+    width: Annotated[float | None, Option(min=3, max=40, help="Of an SVG or PNG, in inches.")] = None
 
 
 def _check_outputs(paths: list[Path], inputs: list[Path | None]) -> bool:
@@ -63,10 +74,19 @@ def _note_unknown(result: "Arrangement | Ranking", fate: str) -> None:
         note(f"Skipped as unknown: {listed(result.skipped[:8], 8)}.")
 
 
-def _save(result: "Arrangement", paths: list[Path], projector: Path | None) -> None:
+def _save(
+    result: "Arrangement",
+    paths: list[Path],
+    figure: FigureFlags,
+    projector: Path | None,
+    table: SourceTable | None = None,
+) -> None:
     warn(result.warnings)
     for path in paths:
-        result.save(path)
+        if table and path.suffix.lower() == ".csv":
+            table.save(result, path)
+        else:
+            result.save(path, title=figure.title, width=figure.width)
     for written in filter(None, [*paths, projector]):
         note(f"Wrote {written}.")
 
@@ -78,12 +98,13 @@ def _shortened(text: str, width: int) -> str:
 @command(
     "cluster",
     "cluster en texts.txt --clusters 20",
-    "cluster en survey.csv --column answer --out labels.csv --out clusters.html",
+    "cluster en survey.csv --column answer --keep-columns --out labels.csv --out clusters.html",
     "cluster en --most-frequent 5000 --clusters 50",
 )
 def cluster(
     session: Session,
     items: ItemFlags,
+    figure: FigureFlags,
     reading: TextFlags,
     model: ModelArgument,
     files: _Files = None,
@@ -93,12 +114,16 @@ def cluster(
     out: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Every item's label as .csv, or a picture. Repeatable.")
     ] = None,
+    keep_columns: Annotated[
+        bool, Option("--keep-columns", help="Put all of the input table's columns in the .csv.")
+    ] = False,
     metric: Annotated[Literal["cosine", "euclidean"] | None, Option(help="Default: cosine.")] = None,
     restarts: Annotated[int | None, Option(metavar="N", help="Starts to take the best of. Default: 3.")] = None,
     projection: _Method = "tsne",
 ) -> None:
     """Group texts or words by topic, and describe each group."""
     drawn = _check_outputs(out or [], [*(files or ()), items.words])
+    table = SourceTable(files or [], reading) if keep_columns else None
     with progress_bar() as on_progress:
         result = session.client.cluster(
             model,
@@ -130,8 +155,10 @@ def cluster(
             f"\n{len(result.labels):,} items in {len(result.clusters):,} clusters. "
             f"Silhouette {result.silhouette:.3f}, on {result.silhouette_sample:,} items."
         )
+    if files:  # so that a wrong column, or a header taken for a text, shows
+        note(f"The first text, on line {result.lines[0]:,}, is {quoted(result.texts[0])}.")
     _note_unknown(result, "got the label -1")
-    _save(result, out or [], items.projector)
+    _save(result, out or [], figure, items.projector, table)
     if not out and not session.json:
         note("Add --out labels.csv for every item's cluster, or --out clusters.html for a picture.")
 
@@ -142,6 +169,7 @@ def cluster(
 def project(
     session: Session,
     items: ItemFlags,
+    figure: FigureFlags,
     reading: TextFlags,
     model: ModelArgument,
     files: _Files = None,
@@ -160,7 +188,7 @@ def project(
         rows = [(result.texts[place], *point, int(result.labels[place]))[: len(headers)] for place, point in places]
         session.table((dict(zip(headers, row, strict=True)) for row in rows), headers, rows)
     _note_unknown(result, "could not be placed")
-    _save(result, out or [], items.projector)
+    _save(result, out or [], figure, items.projector)
 
 
 @command("rank", "rank en reviews.txt --query 'late delivery'", "rank en report.txt --sentences --limit 5")
@@ -168,7 +196,7 @@ def rank(
     session: Session,
     reading: TextFlags,
     model: ModelArgument,
-    files: Annotated[list[Path], Argument(metavar="TEXTS", help="Files of lines, CSV or JSON Lines, or a folder.")],
+    files: Annotated[list[Path], _TEXTS],
     query: Annotated[str | None, Option(metavar="TEXT", help="Default: all the texts as a whole.")] = None,
     sentences: Annotated[bool, Option("--sentences", help="Rank the sentences of documents.")] = False,
     limit: Annotated[int | None, Option("--limit", "-n", metavar="N", help="The most results. Default: 10.")] = None,
@@ -179,7 +207,7 @@ def rank(
     with progress_bar() as on_progress:
         found = session.client.rank_texts(
             model,
-            files,
+            text_files(files),
             query,
             sentences=sentences,
             limit=limit,

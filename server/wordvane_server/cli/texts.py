@@ -1,6 +1,7 @@
 """The options of every command that reads files of texts."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Option
@@ -8,10 +9,15 @@ from typer import Option
 EncodingOption = Annotated[str | None, Option(metavar="NAME", help="Such as cp1252 or utf-16. Default: UTF-8.")]
 
 
+def text_files(paths: list[Path]) -> list[Path]:
+    """With standard input for a dash."""
+    return [Path("/dev/stdin") if str(path) == "-" else path for path in paths]
+
+
 @dataclass
 class TextFlags:
     column: Annotated[
-        str | None, Option(metavar="NAME|N", help="The CSV column or JSON field of the texts, counted from 1.")
+        str | None, Option(metavar="NAME|N", help="The texts' CSV column or JSON field: a name, or a number from 1.")
     ] = None
     layout: Annotated[
         Literal["lines", "table", "json-lines", "documents"] | None,

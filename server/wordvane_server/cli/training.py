@@ -12,7 +12,7 @@ from wordvane_server.cli.commands import command
 from wordvane_server.cli.models import show_published
 from wordvane_server.cli.output import note, progress_bar
 from wordvane_server.cli.session import Session
-from wordvane_server.cli.texts import EncodingOption, TextFlags
+from wordvane_server.cli.texts import EncodingOption, TextFlags, text_files
 
 if TYPE_CHECKING:
     from wordvane import EvaluationScore, Progress
@@ -44,7 +44,7 @@ class LearningFlags:
     longest_ngram: Annotated[int | None, _number("With --subwords. Default: 6.")] = None
     buckets: Annotated[int | None, _number("With --subwords, rows for n-grams. Default: 20 a word.")] = None
     workers: Annotated[int | None, _number("Threads. Default: one for each core.")] = None
-    seed: Annotated[int | None, _number("Default: 1.")] = None
+    seed: Annotated[int | None, _number("Default: 0.")] = None
     deterministic: Annotated[bool, Option("--deterministic", help="One thread, and the same vectors each run.")] = False
 
 
@@ -80,7 +80,6 @@ def train(
     corpus: what is "usual" below changes for a small one. `wordvane describe` shows those used.
     """
     settings = {key: value for key, value in (asdict(learning) | asdict(tokens)).items() if value is not None}
-    paths = [Path("/dev/stdin") if str(path) == "-" else path for path in corpus]
     with progress_bar(lambda event: (event.phase, event.done, event.total, _remark(event))) as draw:
 
         def show(event: "Progress") -> None:
@@ -89,7 +88,7 @@ def train(
             if not sys.stderr.isatty() and _remark(event) and event.done % (event.total // 20 or 1) == 0:
                 note(_remark(event))
 
-        model = session.client.train_model(name, paths, **settings, **text.keywords, on_progress=show)
+        model = session.client.train_model(name, text_files(corpus), **settings, **text.keywords, on_progress=show)
     show_published(session, model)
 
 

@@ -4,7 +4,7 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, tee
+from itertools import groupby, islice, tee
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,24 +120,26 @@ def joined(content: str | list[str]) -> str:
 
 def read_items(job: Job, source: ItemSource, upload: Uploaded, *, directed: bool) -> Work[Items]:
     """With `directed`, a zero vector counts as none."""
-    if sum(map(bool, (source.queries, source.most_frequent is not None, upload.files, upload.rows))) != 1:
+    first = source.most_frequent
+    of_the_model = first is not None and not (source.queries or source.words)
+    if sum(map(bool, (source.queries, of_the_model, upload.files, upload.rows))) != 1:
         raise InvalidArgument("Give exactly one of texts, words, most_frequent and vectors, with at least one item.")
     if upload.rows:
         return (yield from _rows(job, upload.rows, directed))
     if not source.model:
         raise InvalidArgument("Texts and words need a model. Name one.")
     space = job.model(source.model).space
-    if source.most_frequent is not None:
-        return (yield from _queries(job, space, space.vocabulary.between(0, source.most_frequent)))
+    if first is not None and of_the_model:
+        return (yield from _queries(job, space, space.vocabulary.between(0, first)))
     if source.queries:
-        return (yield from _queries(job, space, source.queries))
+        return (yield from _queries(job, space, source.queries[:first]))
     reader = TextReader(upload.files, source.text_format, job.limits)
     if not source.words:
         return (yield from read_texts(job, space, reader, reader, source.pooling))
     if upload.files[0].name.endswith(".jsonl"):
-        return (yield from _queries(job, space, [joined(text.content) for text in reader]))
+        return (yield from _queries(job, space, [joined(text.content) for text in islice(reader, first)]))
     words = [word for file in upload.files for word in read_word_list(file, job.limits, source.text_format.encoding)]
-    return (yield from _queries(job, space, words))
+    return (yield from _queries(job, space, words[:first]))
 
 
 def read_texts(job: Job, space: Space, reader: TextReader, texts: Iterable[Text], pooling: Pooling) -> Work[Items]:
