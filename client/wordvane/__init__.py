@@ -20,9 +20,11 @@ from wordvane._query import text as text
 from wordvane._query import vector as vector
 from wordvane._query import word as word
 from wordvane._records import Records as Records
+from wordvane._search import Batch as Batch
 from wordvane._search import Neighbor as Neighbor
 from wordvane._search import Neighbors as Neighbors
 from wordvane._search import Reading as Reading
+from wordvane._training import Evaluation as Evaluation
 from wordvane._training import EvaluationScore as EvaluationScore
 from wordvane._training import TrainingEpoch as TrainingEpoch
 from wordvane._transfer import Export as Export

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from wordvane._batches import query_messages
 from wordvane._operations import Operations, Steps, operation
@@ -11,6 +11,9 @@ from wordvane._records import Records
 from wordvane._search import Neighbors, Reading, reading_of, search_options
 from wordvane._wire import build, choose
 from wordvane.v1 import exploration_pb2 as pb
+
+if TYPE_CHECKING:
+    import pandas
 
 
 class Stop(NamedTuple):
@@ -24,6 +27,8 @@ class Stop(NamedTuple):
 
 class Spectrum(Records[Stop]):
     """The words between two ends, by position."""
+
+    _columns = Stop._fields
 
     def __init__(self, reply: pb.FindSpectrumResponse) -> None:
         super().__init__(Stop(stop.word, stop.position, stop.offset) for stop in reply.stops)
@@ -55,6 +60,16 @@ class Taxonomy:
         """As JSON values."""
         children = [child.to_dict() for child in self.children]
         return {"name": self.name, "distance": self.distance, "words": self.words, "children": children}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """One row a word, with the `path` of names down to its leaf. Needs pandas, which Wordvane does not install."""
+        import pandas
+
+        return pandas.DataFrame(self._paths(()), columns=["word", "path"])
+
+    def _paths(self, above: tuple[str, ...]) -> list[tuple[str, tuple[str, ...]]]:
+        path = (*above, self.name)
+        return [row for child in self.children for row in child._paths(path)] or [(word, path) for word in self.words]
 
     def lines(self, own: str = "", below: str = "") -> Iterator[str]:
         """The tree as text, with these prefixes before its first line and before the rest."""

@@ -14,6 +14,7 @@ from wordvane._operations import OnProgress, Operations, Page, Steps, iteration,
 from wordvane._records import Records
 from wordvane._uploads import labelled_rows, local_file
 from wordvane._wire import build, choices, choose, strings
+from wordvane.errors import InvalidArgumentError
 from wordvane.v1 import model_info_pb2
 from wordvane.v1 import model_service_pb2 as pb
 
@@ -181,14 +182,15 @@ class Models(Operations):
         return AliasMove(reply.version, reply.previous_version or None)
 
     @operation
-    def delete_alias(
-        self, name: str, alias: str, *, expected_version: int | None = None, kind: Kind = "model"
-    ) -> Steps[int]:
-        """Remove an alias, and return the number of the version that it pointed at."""
+    def delete_alias(self, alias: str, *, expected_version: int | None = None, kind: Kind = "model") -> Steps[int]:
+        """Remove an alias such as "news@prod", and return the number of the version that it pointed at."""
+        name, at, tag = str(alias).partition("@")
+        if not at:
+            raise InvalidArgumentError(f"{alias!r:.60} names no alias. Write it with its name, as in news@prod.")
         request = build(
             pb.DeleteAliasRequest,
             name=name,
-            alias=alias,
+            alias=tag,
             expected_version=expected_version,
             kind=choose(pb.Kind, "kind", kind),
         )

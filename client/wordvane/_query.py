@@ -85,6 +85,8 @@ def query_message(query: QueryLike) -> pb.Query:
 def _as_query(query: QueryLike) -> Query:
     if isinstance(query, Query):
         return query
+    if query is None or isinstance(query, Real):
+        raise InvalidArgumentError(f"A query cannot be {query}. Give a word as a string, a text(...) or a vector.")
     return word(query) if isinstance(query, str) else vector(query)
 
 

@@ -1,8 +1,7 @@
 """Results that are lists of like records."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, overload
 
 if TYPE_CHECKING:
     import pandas
@@ -18,27 +17,21 @@ def fields_of(record: Any) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names if not name.startswith("_")}
 
 
-class Records(Sequence[T]):
-    """A read-only list of named tuples or dataclasses. It equals a plain list of the same records."""
+class Records(list[T]):
+    """A list of named tuples or dataclasses."""
 
-    def __init__(self, records: Iterable[T]) -> None:
-        self._records = list(records)
-
-    def __len__(self) -> int:
-        return len(self._records)
-
-    def __iter__(self) -> Iterator[T]:
-        return iter(self._records)
+    _columns: tuple[str, ...] | None = None  # for the frame of an empty one
 
     @overload
-    def __getitem__(self, index: int) -> T: ...
+    def __getitem__(self, index: SupportsIndex) -> T: ...
     @overload
-    def __getitem__(self, index: slice) -> list[T]: ...
-    def __getitem__(self, index: int | slice) -> T | list[T]:
-        return self._records[index]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Records | list | tuple) and list(self) == list(other)
+    def __getitem__(self, index: slice) -> "Records[T]": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "T | Records[T]":
+        if not isinstance(index, slice):
+            return super().__getitem__(index)
+        part = Records(super().__getitem__(index))
+        part._columns = self._columns
+        return part
 
     def __repr__(self) -> str:
         lines = [repr(record) for record in self[:_SHOWN]]
@@ -50,4 +43,4 @@ class Records(Sequence[T]):
         """One row a record. Needs pandas, which Wordvane does not install."""
         import pandas
 
-        return pandas.DataFrame([fields_of(record) for record in self])
+        return pandas.DataFrame([fields_of(record) for record in self], columns=self._columns)

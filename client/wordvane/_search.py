@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from wordvane._records import Records
 from wordvane._wire import build, strings
 from wordvane.errors import WordvaneError, error_for
 from wordvane.v1 import common_pb2 as pb
+
+if TYPE_CHECKING:
+    import pandas
 
 
 def search_options(
@@ -60,6 +63,8 @@ class Neighbor(NamedTuple):
 class Neighbors(Records[Neighbor]):
     """The words that a search found, best first. A failed item of a batch is empty, and has an `error`."""
 
+    _columns = Neighbor._fields
+
     def __init__(self, message: pb.Neighbors, version: str) -> None:
         super().__init__(map(Neighbor, message.words, message.scores))
         self._message = message
@@ -80,3 +85,14 @@ class Neighbors(Records[Neighbor]):
 
     def __repr__(self) -> str:
         return f"[] ({self.error})" if self.error else super().__repr__()
+
+
+class Batch(list[Neighbors]):
+    """The results of many searches, in the order of their queries."""
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """One row a found word, with its query's `position` from 0. Needs pandas, which Wordvane does not install."""
+        import pandas
+
+        rows = [(position, *neighbor) for position, found in enumerate(self) for neighbor in found]
+        return pandas.DataFrame(rows, columns=["position", *Neighbor._fields])

@@ -41,6 +41,18 @@ class EvaluationScore(NamedTuple):
         return self.covered / self.total
 
 
+class Evaluation(Records[EvaluationScore]):
+    """Scores of whole sets and of their sections. It prints those of the whole sets."""
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{each.model} on {each.test_set}: {each.measure} {'-' if each.score is None else f'{each.score:.4f}'}, "
+            f"covering {each.coverage:.1%} of {each.total:,}"
+            for each in self
+            if not each.section
+        )
+
+
 class Training(Operations):
     @operation
     def train_model(
@@ -161,7 +173,7 @@ class Training(Operations):
         case_sensitive: bool = False,
         encoding: str | None = None,
         on_progress: OnProgress = None,
-    ) -> Steps[Records[EvaluationScore]]:
+    ) -> Steps[Evaluation]:
         """Score one model or several on files of analogies or word pairs, by default the standard English ones.
 
         Gives a record for each model and set, followed for analogies by one for each section. Only each model's
@@ -177,7 +189,7 @@ class Training(Operations):
         upload = list(map(local_file, [test_sets] if isinstance(test_sets, str | os.PathLike) else test_sets))
         request = pb.EvaluateModelsRequest(start=start)
         reply = yield from self._stream(request, pb.EvaluateModelsResponse, on_progress, upload=upload)
-        return Records(map(_score, reply.evaluation.scores))
+        return Evaluation(map(_score, reply.evaluation.scores))
 
 
 def _score(message: pb.EvaluationScore) -> EvaluationScore:

@@ -14,7 +14,7 @@ from wordvane._models import ModelInfo, model_info
 from wordvane._operations import OnProgress, Operations, Steps, operation
 from wordvane._query import QueryLike, query_message
 from wordvane._records import Records
-from wordvane._search import Neighbors, search_options
+from wordvane._search import Batch, Neighbors, search_options
 from wordvane._translators import (
     TranslatorArrays,
     TranslatorInfo,
@@ -112,7 +112,7 @@ class Translation(Operations):
         threshold: float | None = None,
         exact: bool = False,
         clean: bool = False,
-    ) -> Steps[list[Neighbors]]:
+    ) -> Steps[Batch]:
         """`translate` for any number of queries, all by one version. A failed item is empty, and has an `error`."""
         options = search_options(limit, most_frequent, allowed, excluded, threshold, exact, clean, False)
         chosen = choose(pb.Retrieval, "retrieval", retrieval)
@@ -131,7 +131,7 @@ class Translation(Operations):
 
         most = searches_at_once(options, scans=chosen == pb.RETRIEVAL_COSINE)
         version, parts = yield from in_batches(translator, query_messages(queries), most, ask)
-        return [Neighbors(result, version) for part in parts for result in part]
+        return Batch(Neighbors(result, version) for part in parts for result in part)
 
     @operation
     def score_translator(

@@ -17,11 +17,15 @@ P = ParamSpec("P")
 
 MESSAGE_BYTES = 4 << 20  # gRPC's default, which no message passes
 CHUNK_BYTES = 1 << 20
+_REFERENCES = ("model", "name", "map", "translator")
 _NOT_ENCODABLE = (TypeError, ValueError, OverflowError, SystemError)
 
 
 def build(kind: Callable[P, M], /, *args: P.args, **fields: P.kwargs) -> M:
     """A message from a user's arguments. A value that does not fit its field is refused by name."""
+    for name in _REFERENCES:
+        if fields.get(name, "") is None:  # protobuf would take it for an empty string
+            raise InvalidArgumentError(f'{name} cannot be None. Give a name, such as "news".')
     try:
         return kind(*args, **fields)
     except _NOT_ENCODABLE:
@@ -30,10 +34,16 @@ def build(kind: Callable[P, M], /, *args: P.args, **fields: P.kwargs) -> M:
             try:
                 untyped(**{name: value})
             except _NOT_ENCODABLE as error:
-                negative = isinstance(value, int) and value < 0
-                fix = "It cannot be negative." if negative else f"Check its type and range ({error})."
-                raise InvalidArgumentError(f"{name} cannot be {value!r:.60}. {fix}") from None
+                raise InvalidArgumentError(f"{name} cannot be {value!r:.60}. {_fix(name, value, error)}") from None
         raise
+
+
+def _fix(name: str, value: object, error: Exception) -> str:
+    if hasattr(value, "reference"):
+        return "Give its .reference, or its .name for the newest version."
+    if isinstance(value, int) and value < 0:
+        return "It cannot be negative."
+    return "Give a string." if name in (*_REFERENCES, "alias") else f"Check its type and range ({error})."
 
 
 class _Enum(Protocol):

@@ -130,7 +130,7 @@ def test_an_alias_rolls_forward_and_back(client, toy):
     assert list(client.words(f"{toy}@prod")) == WORDS
     with pytest.raises(errors.InUseError):
         client.delete_model(f"{toy}@1")
-    assert client.delete_alias(toy, "prod") == 1
+    assert client.delete_alias(f"{toy}@prod") == 1
     assert client.prune(toy, keep=1) == [f"{toy}@1"]
 
 

@@ -10,7 +10,6 @@ from wordvane_server.cli.commands import command
 from wordvane_server.cli.output import note, print_json, printable, progress_bar, warn
 from wordvane_server.cli.searching import ModelArgument
 from wordvane_server.cli.session import Session
-from wordvane_server.core.errors import InvalidArgument, quoted
 
 if TYPE_CHECKING:
     from wordvane import ModelInfo
@@ -105,8 +104,8 @@ def edit(
 @command("alias", "alias news@7 prod", "alias news@6 prod --expected-version 7   # roll back, unless it has moved")
 def alias(
     session: Session,
-    version: Annotated[str, Argument(help="The version to point at, such as news@7.")],
-    alias: Annotated[str, Argument(help="The alias, such as prod.")],
+    version: Annotated[str, Argument(metavar="NAME@VERSION", help="The version to point at, such as news@7.")],
+    alias: Annotated[str, Argument(metavar="ALIAS", help="The alias, such as prod.")],
     expected_version: ExpectedOption = None,
     kind: KindOption = "model",
 ) -> None:
@@ -124,11 +123,10 @@ def unalias(
     kind: KindOption = "model",
 ) -> None:
     """Remove an alias, and keep its version."""
-    name, at, tag = alias.partition("@")
-    if not at:
-        raise InvalidArgument(f"{quoted(alias)} names no alias. Write it with its name, as in news@prod.")
-    previous = session.client.delete_alias(name, tag, expected_version=expected_version, kind=kind)
-    session.say({"previous_version": previous}, f"Removed {alias}, which pointed at {name}@{previous}.")
+    previous = session.client.delete_alias(alias, expected_version=expected_version, kind=kind)
+    session.say(
+        {"previous_version": previous}, f"Removed {alias}, which pointed at {alias.partition('@')[0]}@{previous}."
+    )
 
 
 @command("delete", "delete news@3", "delete news --force")
