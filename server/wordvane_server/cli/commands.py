@@ -21,6 +21,10 @@ class Command:
     def summary(self) -> str:
         return inspect.cleandoc(self.run.__doc__ or "").partition("\n")[0]
 
+    @property
+    def example_lines(self) -> str:
+        return "Examples:\n" + "\n".join(f"  wordvane {example}" for example in self.examples)
+
     def app(self) -> typer.Typer:
         parameters = inspect.signature(self.run).parameters
 
@@ -35,7 +39,7 @@ class Command:
         app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
         app.command(
             help=inspect.cleandoc(self.run.__doc__ or ""),
-            epilog="\b\nExamples:\n" + "\n".join(f"  wordvane {example}" for example in self.examples),
+            epilog=f"\b\n{self.example_lines}",
             context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
         )(invoke)
         return app

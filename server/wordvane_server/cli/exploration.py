@@ -69,7 +69,10 @@ def order(
     ] = None,
     end: Annotated[str | None, Option(metavar="WORD", help="Where the axis ends.")] = None,
 ) -> None:
-    """Order a group by centrality, with its odd one out, or along an axis. Shows all unless --limit is given."""
+    """Order a group by centrality, with its odd one out, or along an axis.
+
+    Shows all unless --limit is given.
+    """
     members = map(reading.query, reading.lines(words, "order en breakfast lunch dinner cereal"))
     first, last = (None if each is None else reading.query(each) for each in (start, end))
     found = session.client.order(model, members, by=by, start=first, end=last, **flags.keywords)

@@ -1,6 +1,7 @@
 """The entry point: picks a command, and turns errors into one sentence."""
 
 import difflib
+import io
 import os
 import signal
 import sys
@@ -21,6 +22,7 @@ from wordvane_server.cli.commands import COMMANDS
 from wordvane_server.cli.output import printable
 from wordvane_server.core.errors import UserError
 
+_MISUSE = 2  # the exit status for a command line that cannot be parsed
 _SECTIONS = (demo, serve, transfer, training, lookups, exploration, translation, maps, clusters, models)
 _USAGE = """Usage: wordvane COMMAND [ARGUMENTS] [OPTIONS]
 
@@ -39,6 +41,8 @@ def _overview() -> str:
 
 
 def _dispatch(arguments: list[str]) -> None:
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
     # Options may come before the command too. A word after one that takes a value is that value.
     position = 0
     while position < len(arguments) and (option := arguments[position]).startswith("-"):
@@ -56,11 +60,18 @@ def _dispatch(arguments: list[str]) -> None:
         alike = difflib.get_close_matches(name, COMMANDS, 1)
         fix = f"Did you mean `wordvane {alike[0]}`?" if alike else "`wordvane --help` lists them."
         print(f"Error: There is no command {name!r}. {fix}", file=sys.stderr)
-        sys.exit(2)
-    COMMANDS[name].app()(arguments, prog_name=f"wordvane {name}")
+        sys.exit(_MISUSE)
+    try:
+        COMMANDS[name].app()(arguments, prog_name=f"wordvane {name}")
+    except SystemExit as stop:
+        if stop.code == _MISUSE:
+            print(f"\n{COMMANDS[name].example_lines}", file=sys.stderr)
+        raise
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks some of the users' letters
     try:
         _dispatch(sys.argv[1:])
         sys.stdout.flush()
