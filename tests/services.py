@@ -42,11 +42,16 @@ def running(command, folder):
             process.kill()
 
 
+def bucket(variables):
+    from obstore.store import S3Store
+
+    config = {name.lower(): value for name, value in variables.items()}
+    return S3Store("wordvane", config=config, client_options={"allow_http": True})
+
+
 @contextmanager
 def seaweedfs(folder):
     """Yields the process, and the variables with which a server reaches it."""
-    from obstore.store import S3Store
-
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     command = [
@@ -64,10 +69,8 @@ def seaweedfs(folder):
     }
     with running(command, folder) as process:
         wait_until(lambda: listens(ports["s3.port"]), 90)
-        config = {name.lower(): value for name, value in variables.items()}
-        bucket = S3Store("wordvane", config=config, client_options={"allow_http": True})
         for _ in range(3):  # the first makes the bucket, and the next waits until its volumes are ready
-            bucket.put("ready", b"ready" * 1000)
+            bucket(variables).put("ready", b"ready" * 1000)
         yield process, variables
     for port in ports.values():
         for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import grpc
@@ -85,6 +86,12 @@ def test_a_full_disk_fails_only_the_write_and_a_delete_still_frees_space(tmp_pat
         with pytest.raises(OSError, match="No space"):
             Path(f"/proc/{server.process.pid}/root{tmp_path}/filler").write_bytes(bytes(9 << 20))
         assert list(client.words("kept")) == WORDS
+        for number in range(3):  # none of these may use up the room that is kept for deleting
+            with suppress(errors.DiskFullError):
+                client.set_alias("kept", f"alias{number}")
+            client.models()
+            with suppress(OSError), Path(f"/proc/{server.process.pid}/root{tmp_path}/filler").open("ab", 0) as filler:
+                filler.write(bytes(1 << 20))
         assert client.delete_model("large")
         assert client.create_model("large", *large).word_count == 2000
         assert not any(verdict.damage for verdict in client.verify())

@@ -13,7 +13,7 @@ import pytest
 
 from tests.raw import CREATE, creation, outcome
 from tests.servers import Server, wait_until
-from tests.services import nginx
+from tests.services import bucket, nginx
 from wordvane import Client, errors
 from wordvane._uploads import named_bytes, upload_parts
 from wordvane.v1.model_service_pb2 import CreateModelRequest
@@ -154,6 +154,15 @@ def test_the_cache_is_bounded_and_heals_a_damaged_copy(replicas, replica, name):
         np.testing.assert_array_equal(client.embed(reference, words), content)
     with pytest.raises(errors.LimitExceededError, match="--cache-bytes"):
         client.create_model(name, words, np.ones((500, 1000)))
+
+
+def test_verifying_finds_a_damaged_original_and_keeps_the_whole_cached_copy(object_store, replicas, name):
+    client = replicas[0].client()
+    client.create_model(name, WORDS, vectors(0))
+    (copy,) = [path.parent for path in replicas[0].cache.rglob("manifest.json") if f'"{name}"' in path.read_text()]
+    bucket(object_store[1]).put(f"replicas/versions/{copy.name}/vectors.npy", b"oops")
+    assert "vectors.npy has 4 bytes" in client.verify(name)[0].damage
+    np.testing.assert_array_equal(client.embed(name, WORDS), vectors(0))
 
 
 def test_with_the_object_store_down_cached_models_answer_and_writes_fail_clearly(object_store, replicas, name):

@@ -152,10 +152,36 @@ def test_a_sweep_removes_a_dead_publishers_files_and_spares_a_living_ones(open_s
 def test_a_write_whose_answer_was_lost_is_not_applied_twice(open_store, monkeypatch):
     store = open_store()
     publish(store)
-    replace, answers = store.backend.replace_catalog, iter([True, False])
-    monkeypatch.setattr(store.backend, "replace_catalog", lambda old, new: replace(old, new) and next(answers, True))
+    replace, other, meanwhile = store.backend.replace_catalog, open_store(), []
+
+    def lose_the_answer(old, new, **options):
+        replace(old, new, **options)
+        while meanwhile:
+            meanwhile.pop()()
+        return False
+
+    monkeypatch.setattr(store.backend, "replace_catalog", lose_the_answer)
     assert publish(store).number == 2
-    assert len(list(store.catalog(fresh=True).versions())) == 2
+    assert store.set_alias("model", "m", "prod", 0) == (("model", "m", 2), 0)
+    assert store.delete_alias("model", "m", "prod", 2) == 2
+    meanwhile.append(lambda: publish(other, value=3))
+    assert [version.number for version in store.delete("model", "m")] == [1, 2]
+    assert value_of(store, "m") == 3
+
+
+def test_a_version_that_another_process_has_just_deleted_is_not_called_damaged(open_store, monkeypatch):
+    store, other = open_store(), open_store()
+    publish(other), publish(other, "kept")
+    store.catalog(fresh=True)
+    read, deletes = store.backend.read, ["m"]
+
+    def delete_first(folder, file):
+        while deletes:
+            other.delete("model", deletes.pop())
+        return read(folder, file)
+
+    monkeypatch.setattr(store.backend, "read", delete_first)
+    assert [(each.id.name, each.damage) for each in store.page("model", "", "", 9)] == [("kept", "")]
 
 
 def test_pages_cover_every_version_once(open_store):

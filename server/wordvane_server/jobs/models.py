@@ -10,7 +10,6 @@ from wordvane_server.core.errors import (
     DataLoss,
     InvalidArgument,
     NewerFormat,
-    NotFound,
     UnknownWord,
     listed,
     quoted,
@@ -22,10 +21,11 @@ from wordvane_server.formats.vectors.reading import read_vectors
 from wordvane_server.formats.vectors.settings import ImportSettings
 from wordvane_server.jobs.job import Job
 from wordvane_server.jobs.uploads import Uploaded, UploadedRows
+from wordvane_server.store.bundle import Bundle
 from wordvane_server.store.models import Model, publish_model
 from wordvane_server.store.references import VersionId
 from wordvane_server.store.shelf import Version
-from wordvane_server.store.store import Summary
+from wordvane_server.store.store import Summary, label
 
 _BLOCK_NUMBERS = 1 << 22
 
@@ -128,13 +128,15 @@ def verify_store(job: Job, model: str) -> Work[list[tuple[VersionId, str, bool]]
     verdicts = []
     for number, version in enumerate(versions):
         yield Progress("verifying", number, len(versions))
+        entry = catalog.entry(version)
         try:
-            job.store.backend.discard_copy(catalog.entry(version).folder)  # it is the original that must be whole
-            opened = Version(job.shelf, *job.store.fetch(version.kind, str(version)))
-            finish(opened.verify())
-            verdicts.append((version, "", not all(finish(opened.stored_index(name)) for name in opened.indexes)))
+            # A cached copy is left alone: it may be the only whole one.
+            with job.store.backend.original(entry.folder, label(version)) as folder:
+                opened = Version(job.shelf, version, entry, Bundle(folder, label(version), entry.sha256))
+                finish(opened.verify())
+                verdict = version, "", not all(finish(opened.stored_index(name)) for name in opened.indexes)
         except (DataLoss, NewerFormat) as error:
-            verdicts.append((version, str(error), False))
-        except NotFound:  # deleted meanwhile
-            continue
+            verdict = version, str(error), False
+        if job.store.has(version):
+            verdicts.append(verdict)
     return verdicts

@@ -14,8 +14,11 @@ class Backend(Protocol):
     def catalog(self, *, fresh: bool) -> bytes | None:
         """The same object while it is unchanged; None in a new store. Unless `fresh`, answers in microseconds."""
 
-    def replace_catalog(self, old: bytes | None, new: bytes) -> bool:
-        """Replace it durably, unless it is no longer `old`."""
+    def replace_catalog(self, old: bytes | None, new: bytes, *, freeing: bool = False) -> bool:
+        """Replace it durably, unless it is no longer `old`. A change that is `freeing` space works on a full disk.
+
+        False may also mean that it was replaced, and the answer was lost.
+        """
 
     def is_empty(self) -> bool:
         """Whether no version's folder exists."""
@@ -34,6 +37,9 @@ class Backend(Protocol):
 
     def fetch(self, folder: str, label: str) -> Path:
         """A version as a local folder, ready to map. `label` names it in errors."""
+
+    def original(self, folder: str, label: str) -> AbstractContextManager[Path]:
+        """Like `fetch`, but it neither uses nor changes a cached copy."""
 
     def discard_copy(self, folder: str) -> None:
         """Drop any cached copy of a version, so that the next fetch reads the original."""

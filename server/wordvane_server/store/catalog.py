@@ -34,6 +34,7 @@ class Catalog:
     # Folders on their way in, with the time when they set out, or on their way out. No other folder is ever removed.
     loose: dict[str, float] = field(default_factory=dict)
     revision: int = 0
+    changes: list[str] = field(default_factory=list)  # marks of the latest, by which a writer knows its own
 
     @classmethod
     def decode(cls, data: bytes) -> "Catalog":
@@ -50,7 +51,7 @@ class Catalog:
                 }
                 for kind in get_args(Kind)
             }
-            return cls(names, content["loose"], content["revision"])
+            return cls(names, content["loose"], content["revision"], content.get("changes", []))
         except (KeyError, TypeError, ValueError) as error:
             raise DataLoss(
                 "The store's catalog.json is damaged: it lacks a field. Restore it from a backup."
@@ -110,9 +111,6 @@ class Catalog:
     def add(self, kind: Kind, name: str, entry: Entry, after: int | None) -> VersionId:
         """With `after`, refuse unless that is still the newest version."""
         history = self.names[kind].setdefault(name, History())
-        for number, present in history.versions.items():
-            if present.folder == entry.folder:  # an earlier try succeeded, though its answer was lost
-                return VersionId(kind, name, number)
         if after is not None and max(history.versions, default=0) != after:
             raise Conflict(f"{name}@{after} is no longer the newest version. Read the newest, and try again.")
         if self.loose.pop(entry.folder, DISCARDED) == DISCARDED:

@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Collection
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,19 +35,22 @@ class LocalBackend:
             return None
         return last[1]
 
-    def replace_catalog(self, old: bytes | None, new: bytes) -> bool:
+    def replace_catalog(self, old: bytes | None, new: bytes, *, freeing: bool = False) -> bool:
         with locked(self._root):
             if self.catalog(fresh=True) != old:
                 return False
             # The spare file keeps its blocks, so that a delete can still be recorded when the disk is full.
-            spare = self._root / "catalog.spare"
-            with os.fdopen(os.open(spare, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
-                file.write(new)
-                file.truncate()
-            sync(spare)
-            spare.replace(self._catalog)
+            spare, written = self._root / "catalog.spare", self._root / "catalog.new"
+            try:
+                _overwrite(spare, bytes(len(new) + 4096))
+                _overwrite(written, new)
+            except OSError:
+                if not freeing:
+                    raise
+                _overwrite(written := spare, new)
+            sync(written)
+            written.replace(self._catalog)
             sync(self._root)
-            _reserve(spare, len(new) + 4096)
             return True
 
     def is_empty(self) -> bool:
@@ -73,6 +76,9 @@ class LocalBackend:
     def fetch(self, folder: str, label: str) -> Path:
         return self._versions / folder
 
+    def original(self, folder: str, label: str) -> AbstractContextManager[Path]:
+        return nullcontext(self._versions / folder)
+
     def discard_copy(self, folder: str) -> None:
         """The folder is the original."""
 
@@ -83,11 +89,11 @@ class LocalBackend:
         shutil.rmtree(self._versions / folder, ignore_errors=True)
 
 
-def _reserve(path: Path, size: int) -> None:
-    try:
-        path.write_bytes(bytes(size))
-    except OSError:  # the change itself is already safe
-        return
+def _overwrite(path: Path, data: bytes) -> None:
+    """Write without first giving up the file's blocks."""
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
+        file.write(data)
+        file.truncate()
 
 
 class _Held:

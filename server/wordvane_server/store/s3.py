@@ -20,6 +20,7 @@ from wordvane_server.store.locks import locked
 from wordvane_server.store.staging import Staging
 
 _CATALOG = "catalog.json"
+_SILENT_SECONDS = 60  # after which a transfer counts as dead, however large it is
 _PUBLISHING_SECONDS = 24 * 3600  # no lock spans machines, so an upload counts as dead only after this long
 
 
@@ -30,8 +31,9 @@ def _connect(address: str, endpoint: str, seconds: int) -> S3Store:
             "allow_http": endpoint.startswith("http://"),
             "connect_timeout": timedelta(seconds=2),
             "timeout": timedelta(seconds=seconds),
+            "read_timeout": timedelta(seconds=min(seconds, _SILENT_SECONDS)),
         },
-        retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=seconds)},
+        retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=min(seconds, _SILENT_SECONDS))},
     )
 
 
@@ -97,7 +99,7 @@ class S3Backend:
             (self._home / "catalog.new").write_bytes(data)
             (self._home / "catalog.new").replace(self._home / _CATALOG)
 
-    def replace_catalog(self, old: bytes | None, new: bytes) -> bool:
+    def replace_catalog(self, old: bytes | None, new: bytes, *, freeing: bool = False) -> bool:
         known, tag = self._last
         if known != old:
             return False
@@ -145,6 +147,12 @@ class S3Backend:
     def fetch(self, folder: str, label: str) -> Path:
         if found := self._copies.find(folder):
             return found
+        with self.original(folder, label) as downloaded:
+            finish(Bundle(downloaded, label).verify())
+            return self._copies.adopt(folder, downloaded)
+
+    @contextmanager
+    def original(self, folder: str, label: str) -> Iterator[Path]:
         objects = self._objects(folder)
         self._copies.check_fits(sum(objects.values()))
         with self.staging.folder() as scratch:
@@ -156,8 +164,7 @@ class S3Backend:
                         file.writelines(self._patient.get(key))
                 except FileNotFoundError:
                     raise damaged(label, f"{target.name} is missing") from None
-            finish(Bundle(scratch / folder, label).verify())
-            return self._copies.adopt(folder, scratch / folder)
+            yield scratch / folder
 
     def discard_copy(self, folder: str) -> None:
         self._copies.discard(folder)

@@ -1,11 +1,13 @@
 """Publishing, finding and deleting versions: the logic that all backends share."""
 
 import random
+import secrets
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +23,8 @@ from wordvane_server.store.local import LocalBackend
 from wordvane_server.store.references import Kind, VersionId, check_name, parse
 
 T = TypeVar("T")
+
+_MARKS_KEPT = 100
 
 
 @dataclass(frozen=True)
@@ -85,17 +89,22 @@ class Store:
         """Refuse a store that this release cannot use."""
         self._decode(self.backend.catalog(fresh=True))
 
-    def _change(self, edit: Callable[[Catalog], T]) -> T:
+    def _change(self, edit: Callable[[Catalog], T], *, freeing: bool = False) -> T:
         """Apply an edit to the newest catalog, again and again until no other writer gets in between."""
         if self._read_only:
             raise PermissionDenied("This API key is read-only. Use the admin key to store or delete.")
+        tried: dict[str, T] = {}
         while True:
             old = self.backend.catalog(fresh=True)
             catalog = self._decode(old)
-            result = edit(catalog)
+            for mark in tried.keys() & catalog.changes:  # that try succeeded, though its answer was lost
+                return tried[mark]
+            mark = secrets.token_hex(6)
+            tried[mark] = edit(catalog)
             catalog.revision += 1
-            if self.backend.replace_catalog(old, catalog.encode()):
-                return result
+            catalog.changes = [*catalog.changes, mark][-_MARKS_KEPT:]
+            if self.backend.replace_catalog(old, catalog.encode(), freeing=freeing):
+                return tried[mark]
             time.sleep(random.uniform(0, 0.02))
 
     def resolve(self, kind: Kind, reference: str) -> tuple[VersionId, Catalog]:
@@ -123,8 +132,10 @@ class Store:
                 self.catalog(fresh=True)
 
     def describe(self, kind: Kind, reference: str) -> Summary:
-        version, catalog = self.resolve(kind, reference)
-        return self._summary(catalog, version)
+        while True:
+            version, catalog = self.resolve(kind, reference)
+            if summary := self._summary(catalog, version):
+                return summary
 
     def page(self, kind: Kind, name: str, after: str, size: int) -> list[Summary]:
         """Versions in order, of one name or of all, after the reference that ended the last page."""
@@ -135,15 +146,21 @@ class Store:
             if not isinstance(number, int):
                 raise InvalidArgument("The page token is not one that this call gave. Start again with none.")
             versions = [version for version in versions if version > (kind, last_name, number)]
-        return [self._summary(catalog, version) for version in versions[:size]]
+        return list(islice(filter(None, (self._summary(catalog, version) for version in versions)), size))
 
-    def _summary(self, catalog: Catalog, version: VersionId) -> Summary:
+    def has(self, version: VersionId) -> bool:
+        """Whether a version is stored now. Missing files are damage only if it is."""
+        return version.number in self.catalog(fresh=True).names[version.kind][version.name].versions
+
+    def _summary(self, catalog: Catalog, version: VersionId) -> Summary | None:
+        """None for a version that has been deleted since."""
         entry = catalog.entry(version)
         known = version, catalog.aliases(version), entry.uses, entry.created
         try:
             manifest = Manifest.parse(self.backend.read(entry.folder, MANIFEST), label(version), entry.sha256)
         except FileNotFoundError:
-            return Summary(*known, {}, 0, str(damaged(label(version), f"{MANIFEST} is missing")))
+            damage = damaged(label(version), f"{MANIFEST} is missing")
+            return Summary(*known, {}, 0, str(damage)) if self.has(version) else None
         except (DataLoss, NewerFormat) as error:
             return Summary(*known, {}, 0, str(error))
         return Summary(*known, manifest.description, manifest.size)
@@ -196,7 +213,7 @@ class Store:
         return self._delete(edit)
 
     def _delete(self, edit: Callable[[Catalog], list[VersionId]]) -> list[VersionId]:
-        deleted = self._change(edit)
+        deleted = self._change(edit, freeing=True)
         with suppress(UserError, OSError):  # the delete is recorded; a later sweep can finish it
             self._remove_loose(lambda _, since: since == DISCARDED)
         return deleted
@@ -231,7 +248,8 @@ class Store:
         catalog = self.catalog(fresh=True)
         folders = choose(catalog)
         if any(catalog.loose[folder] != DISCARDED for folder in folders):
-            folders = self._change(discard)  # first, so that a publisher who does come back cannot use them
+            # First, so that a publisher who does come back cannot use them.
+            folders = self._change(discard, freeing=True)
         for folder in folders:
             self.backend.remove(folder)
         if folders:
