@@ -15,6 +15,7 @@ from tests.servers import Server, wait_until
 from wordvane import errors, text
 from wordvane._methods import METHODS
 from wordvane.v1 import common_pb2, lookup_service_pb2, map_service_pb2
+from wordvane_server.core.limits import container_memory
 
 LIMITS = {
     "batch-size": 50,
@@ -157,3 +158,18 @@ def test_a_deadline_stops_the_work_behind_it(strict):
         return abs(busy_seconds() - before) < 0.03
 
     assert wait_until(idle, 10)
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/", {"memory.max": "1000"}),
+        ("0::/a/b", {"a/b/memory.max": "max", "a/memory.max": "1000"}),
+        ("4:memory:/docker/hidden\n1:cpu:/\n0::/", {"memory/memory.limit_in_bytes": "1000"}),
+    ],
+)
+def test_a_containers_memory_limit_is_found(tmp_path, groups, files):
+    for name, content in {"proc/self/cgroup": groups, **{f"sys/fs/cgroup/{n}": files[n] for n in files}}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content + "\n")
+    assert list(container_memory(tmp_path)) == [1000]

@@ -1,7 +1,9 @@
+import mmap
 import re
 import subprocess
 import sys
 import threading
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +16,8 @@ from tests.production.jobs import endless_job
 from tests.raw import CREATE, creation, outcome
 from tests.servers import Server, environment, wait_until
 from wordvane import Client, errors
+from wordvane_server import embedded
+from wordvane_server.store.store import Store
 
 
 def family(server):
@@ -168,3 +172,53 @@ def test_an_embedding_script_needs_no_main_guard_and_ignores_proxies_and_local_m
     variables = environment(http_proxy="http://127.0.0.1:9", TMPDIR=str(long_folder))
     run = subprocess.run([sys.executable, "../script.py"], cwd=tmp_path / "work", env=variables, capture_output=True)
     assert (run.stdout, run.stderr) == (b"ran\n1\n2\n", b"")
+
+
+def test_a_large_server_keeps_its_job_process_warm_and_its_keys_to_itself(tmp_path, monkeypatch):
+    """A child inherits its parent's peak memory, which must not count as its own."""
+    monkeypatch.setenv("WORDVANE_API_KEY", "admin-3f9a1c")
+    with mmap.mmap(-1, 1100 << 20) as ballast:
+        ballast[:: mmap.PAGESIZE] = bytes(len(ballast) // mmap.PAGESIZE)
+    others = set(psutil.Process().children())
+    with embedded(tmp_path) as client:
+        (warm,) = set(psutil.Process().children()) - others
+        client.create_model("toy", ["a"], [[1]])
+        assert alive(warm)
+        assert "admin-3f9a1c" not in warm.environ().values()
+
+
+def test_an_embedded_server_opens_more_models_than_the_usual_limit_on_files_allows(tmp_path):
+    script = (
+        "import resource, wordvane_server\n"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (80, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))\n"
+        "with wordvane_server.embedded('data') as client:\n"
+        "    for _ in range(15):\n"
+        "        client.embed(client.create_model('toy', ['a'], [[1]]).reference, ['a'])\n"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment(), capture_output=True)
+    assert (run.returncode, run.stderr) == (0, b"")
+
+
+def test_a_store_that_hangs_holds_up_neither_other_models_nor_stopping(tmp_path, monkeypatch):
+    fetch, fetching, released = Store.fetch, threading.Event(), threading.Event()
+
+    def hang(store, kind, reference):
+        if reference.startswith("stuck"):
+            fetching.set()
+            released.wait(40)
+        return fetch(store, kind, reference)
+
+    monkeypatch.setattr(Store, "fetch", hang)
+    with ThreadPoolExecutor(100) as pool:
+        try:
+            with embedded(tmp_path) as local, Client(local.address, timeout=10, job_timeout=20) as client:
+                client.create_model("stuck", ["a"], [[1]])
+                waiting = [pool.submit(client.embed, "stuck", ["a"]) for _ in range(100)]
+                assert fetching.wait(10)
+                client.create_model("other", ["a"], [[2]])
+                assert client.embed("other", ["a"]) == [[2]]
+                assert not any(each.done() for each in waiting)
+                stopping = time.monotonic()
+            assert time.monotonic() - stopping < 20
+        finally:
+            released.set()

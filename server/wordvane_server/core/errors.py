@@ -106,8 +106,10 @@ def explained(error: BaseException) -> UserError | None:
         return DiskFull(
             "The server's disk is full, and nothing was stored. Free some space, such as by pruning versions."
         )
-    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EROFS):
+    if isinstance(error, OSError) and error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return PermissionDenied(f"The server may not use {error.filename}: {error.strerror}. Fix that folder's rights.")
-    if isinstance(error, MemoryError):
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+        return Overloaded("The server has too many files open. Try again shortly, or raise its `ulimit -n`.")
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return LimitExceeded("The server ran out of memory. Ask for less, or give the server more.")
     return None

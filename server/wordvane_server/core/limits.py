@@ -1,7 +1,10 @@
 """What one server accepts. Each field is also a `serve` flag and a WORDVANE_* variable."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from wordvane_server.core.errors import LimitExceeded
@@ -28,7 +31,19 @@ def _limit(default: int, meaning: str) -> int:
 
 
 def _most_of_the_memory() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") * 3 // 4
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *container_memory()]) * 3 // 4
+
+
+def container_memory(root: Path = Path("/")) -> Iterator[int]:
+    """The memory limits of this process's control group and of those above it, in either version of cgroups."""
+    with suppress(OSError):  # not Linux
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers in ("", "memory"):
+                file = "memory.limit_in_bytes" if controllers else "memory.max"
+                for folder in (Path(group[1:]), *Path(group[1:]).parents):
+                    with suppress(OSError, ValueError):  # hidden from a container, or "max"
+                        yield int((root / "sys/fs/cgroup" / controllers / folder / file).read_text())
 
 
 @dataclass(frozen=True)
@@ -45,7 +60,9 @@ class Limits:
     max_epochs: int = _limit(1_000_000, "Epochs of a map or of training.")
     max_job_memory: int = field(
         default_factory=_most_of_the_memory,
-        metadata={"help": "Bytes that one job is estimated to need. Default: three quarters of the machine's memory."},
+        metadata={
+            "help": "Bytes that one job is estimated to need. Default: 3/4 of the machine's or container's memory."
+        },
     )
     max_running_jobs: int = _limit(2, "Jobs that run at once; more wait their turn.")
     max_waiting_jobs: int = _limit(32, "Jobs that upload or wait; more are refused.")

@@ -7,6 +7,8 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 
+_KEYS = ("WORDVANE_API_KEY", "WORDVANE_READ_KEYS")  # jobs parse users' files, and have no use for them
+
 
 def start_child(
     module: str, *, sockets: Sequence[int] = (), environment: Mapping[str, str] | None = None
@@ -20,7 +22,7 @@ def start_child(
         stdin=subprocess.PIPE,  # the lifeline
         stdout=subprocess.DEVNULL,
         pass_fds=sockets,
-        env={**(environment or {}), **os.environ},
+        env={**(environment or {}), **{name: value for name, value in os.environ.items() if name not in _KEYS}},
         process_group=0,  # so that Ctrl-C reaches only the parent, and a kill reaches the child's own children
     )
 

@@ -14,6 +14,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from wordvane_server import jobs
@@ -26,8 +27,7 @@ from wordvane_server.store.store import Location, Store
 
 LENGTH = struct.Struct("<Q")
 _REPORT_SECONDS = 0.05
-_RETIRE_BYTES = 1 << 30  # a heap that has grown this far is seldom given back whole
-_MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
+_RETIRE_BYTES = 1 << 29  # a process that still holds this much after a job gives way to a new one
 
 _backend = cache(Location.backend)  # keeps its connections between jobs
 
@@ -61,8 +61,15 @@ def _answer(order: bytes, server: socket.socket) -> None:
         outcome = _run(settings, work, lambda event: server.sendall(framed(event))), None
     except Exception as error:
         outcome = None, explained(error) or RuntimeError(traceback.format_exc())
-    retiring = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _MAXRSS_UNIT > _RETIRE_BYTES
-    server.sendall(framed((*outcome, retiring)))
+    server.sendall(framed((*outcome, _heap_bytes() > _RETIRE_BYTES)))
+
+
+def _heap_bytes() -> int:
+    """Linux's own figure for the peak will not do: it counts mapped vectors, and starts at the parent's peak."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    _, resident, shared, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    return (resident - shared) * resource.getpagesize()
 
 
 def main() -> None:

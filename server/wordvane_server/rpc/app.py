@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import os
+import resource
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -13,6 +15,7 @@ from wordvane_server.jobs.pool import JobPool
 from wordvane_server.rpc.access import Keys
 from wordvane_server.rpc.metrics import Metrics
 from wordvane_server.rpc.settings import Settings
+from wordvane_server.rpc.waiting import Waiters
 from wordvane_server.store.shelf import Shelf
 from wordvane_server.store.store import Location, Store
 
@@ -20,6 +23,8 @@ _log = logging.getLogger(__name__)
 
 REFRESH_SECONDS = 1  # how soon a replica sees another's change, and a deleted version is unmapped
 _SWEEP_EVERY = 30  # refreshes
+_STORE_THREADS = 32
+_DESCRIPTORS = 65_536  # each open version maps a dozen files, and the usual soft limit is 1,024, or 256 on macOS
 
 
 def location_of(settings: Settings) -> Location:
@@ -39,10 +44,17 @@ def open_store(location: Location) -> Store:
     return store
 
 
+def _allow_many_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_DESCRIPTORS, hard)), hard))
+
+
 class App:
     """`shared` is a folder that all the workers of one server know."""
 
     def __init__(self, settings: Settings, store: Store, shared: Path, *, warm: bool) -> None:
+        _allow_many_files()
         self.settings = settings
         self.limits = settings.limits
         self.keys = Keys(settings)
@@ -51,19 +63,21 @@ class App:
         self.shelf = Shelf(store, serving=True)
         self.metrics = Metrics(enabled=bool(settings.metrics_listen))
         self.lookup_threads = ThreadPoolExecutor(max(2, os.cpu_count() or 1), "lookups")
+        # Apart, so that writes to an object store that hangs do not keep cached models from opening.
+        self.store_waiters, self.openers = Waiters(_STORE_THREADS), Waiters(_STORE_THREADS)
         self.pending_lookups = 0
         self.admitted_jobs = 0
         self.jobs = JobPool(settings.limits, shared, niceness=settings.job_niceness, warm=warm)
         self._housekeeping = asyncio.create_task(self._keep_house())
 
     async def _keep_house(self) -> None:
-        rounds, trouble = 0, ""
+        rounds, trouble, keeper = 0, "", Waiters(1)
         while True:
             self.metrics.set_gauges(len(self.shelf), self.jobs.running, self.admitted_jobs - self.jobs.running)
             try:
-                await asyncio.to_thread(self.shelf.tidy)
+                await keeper.run(self.shelf.tidy)
                 if rounds % _SWEEP_EVERY == 0:
-                    await asyncio.to_thread(self.store.sweep)
+                    await keeper.run(self.store.sweep)
                 rounds, trouble = rounds + 1, ""
             except Exception as error:
                 if trouble != (trouble := type(error).__name__):

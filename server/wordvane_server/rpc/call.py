@@ -29,7 +29,16 @@ class Call:
 
     async def open(self, opener: Opener[T], reference: str) -> T:
         ready = self._app.shelf.peek(opener, reference)
-        return ready if ready is not None else await asyncio.to_thread(self._app.shelf.open, opener, reference)
+        return ready if ready is not None else await self._opened(opener, reference)
+
+    async def _opened(self, opener: Opener[T], reference: str) -> T:
+        """However many callers want a version that is still downloading, they take one thread."""
+        shelf, waiters = self._app.shelf, self._app.openers
+        work = partial(shelf.open, opener, reference)
+        ready = await waiters.first((opener.kind, reference), work)
+        if ready is None:
+            ready = shelf.peek(opener, reference)
+        return ready if ready is not None else await waiters.run(work)
 
     async def model(self, reference: str) -> Model:
         return await self.open(MODEL, reference)
@@ -42,7 +51,7 @@ class Call:
 
     async def in_store(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Call a method of the store, which may wait for a disk or a network."""
-        return await asyncio.to_thread(function, *args, **kwargs)
+        return await self._app.store_waiters.run(partial(function, *args, **kwargs))
 
     async def compute(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a slow lookup in a thread, or shed it. One whose caller has left is not started."""

@@ -64,6 +64,8 @@ class Spool:
                 f"Row {self._count + 1:,} has {dimensions:,} numbers, but earlier rows have {self._dimensions:,}. "
                 "Send vectors of one size."
             )
+        if not labels:  # they count for nothing against the limit, so they may take no room
+            return
         self._count, self._dimensions = self._count + len(labels), dimensions
         with self._labels.open("a") as labels_file, self._vectors.open("ab") as vectors_file:
             labels_file.write(json.dumps(labels) + "\n")

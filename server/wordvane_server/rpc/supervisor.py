@@ -2,7 +2,6 @@
 
 import logging
 import pickle
-import resource
 import signal
 import socket
 import subprocess
@@ -27,8 +26,6 @@ from wordvane_server.rpc.shared_port import SharedPort
 
 _log = logging.getLogger(__name__)
 
-_DESCRIPTORS = 65_536  # each open version maps a dozen files, and the usual soft limit is 1,024
-
 
 def serve(settings: Settings) -> None:
     """Run until SIGTERM or Ctrl-C."""
@@ -39,9 +36,6 @@ def serve(settings: Settings) -> None:
     open_store(location)
     if keys and not tls and not settings.listen.startswith("unix:") and not is_local(host_and_port(settings.listen)[0]):
         _log.warning("keys cross the network unencrypted; set --tls-cert and --tls-key, or end TLS at a proxy")
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_DESCRIPTORS, hard)), hard))
 
     # Not in the store: a full data disk must not reach the mapped files of the metrics.
     with tempfile.TemporaryDirectory(prefix="wordvane-") as folder:
