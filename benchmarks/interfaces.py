@@ -131,7 +131,7 @@ def _calls(bench, words):
         ),
         "VerifyStore*": lambda: ("verify", ("small",), {}, ["verify", "small"]),
         "SetAlias": lambda: ("set_alias", (model, "new"), {}, ["alias", model, "new"]),
-        "DeleteAlias": lambda: ("delete_alias", (spare("model"), "old"), {}, ["unalias", "spare@old"]),
+        "DeleteAlias": lambda: ("delete_alias", (spare("model") + "@old",), {}, ["unalias", "spare@old"]),
         "PruneVersions": lambda: ("prune", (spare("model"),), {}, ["prune", "spare"]),
         "DeleteModel": lambda: ("delete_model", (spare("model"),), {"force": True}, ["delete", "spare", "--force"]),
         "FitTranslator*": lambda: (

@@ -239,10 +239,15 @@ class Clusters(Operations):
 
         With `sentences`, each text is a document, and its sentences are ranked: with no query, that summarises it.
         """
-        if sentences and layout is None and column is None:
-            layout = "documents"
         text_format, upload = text_upload(
-            texts, layout=layout, column=column, encoding=encoding, member=member, header=header, delimiter=delimiter
+            texts,
+            layout=layout,
+            column=column,
+            encoding=encoding,
+            member=member,
+            header=header,
+            delimiter=delimiter,
+            documents=sentences,
         )
         start = build(
             pb.RankTextsStart,

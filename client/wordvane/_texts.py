@@ -28,11 +28,12 @@ def text_upload(
     header: bool | None = None,
     delimiter: str | None = None,
     corpus: bool = False,
+    documents: bool = False,
 ) -> tuple[pb.TextFormat, list[Outgoing]]:
     """`texts` is a file or folder, several as `Path`s, strings, token lists, or a pandas column or frame.
 
     A folder holds one text in each file, and a string in a list is always a text. But a `corpus` has a sentence on
-    each line of its folders' files, and may be a list of file names.
+    each line of its folders' files, and may be a list of file names. With `documents`, any plain file is one text.
     """
     if hasattr(texts, "columns"):
         texts, column = _frame_column(texts, column), None
@@ -48,7 +49,7 @@ def text_upload(
     paths = [_existing(item) for item in items]
     files = [file for path in paths for file in _files(path)]
     has_records = column is not None or any(_RECORD_SUFFIXES & set(Path(name.lower()).suffixes) for _, name in files)
-    if layout is None and not corpus and not has_records and all(path.is_dir() for path in paths):
+    if layout is None and not corpus and not has_records and (documents or all(map(Path.is_dir, paths))):
         layout = "documents"
     text_format = build(
         pb.TextFormat,

@@ -192,3 +192,12 @@ def test_function_words_describe_no_cluster_of_texts(client, en):
     found = client.cluster(en, ["I don't know what to do", "we can't say what they do", *FOOD], clusters=2)
     assert {"know", "say"} <= set(found.clusters[1].words)
     assert not {"n't", "what", "I", "to"} & set(found.clusters[1].words)
+
+
+def test_a_table_is_a_table_for_words_and_for_sentences(client, en, tmp_path):
+    (table := tmp_path / "a.csv").write_text("color,pet,text\nred,cat,Cats purr. Cats sleep.\nblue,dog,Dogs bark.\n")
+    assert client.cluster(en, words=table, column="pet").texts == ["cat", "dog"]
+    found = client.rank_texts(en, table, sentences=True)
+    assert sorted(each.text for each in found) == ["Cats purr.", "Cats sleep.", "Dogs bark."]
+    (document := tmp_path / "a.txt").write_text("Dogs\nbark. Cats purr.")
+    assert len(client.rank_texts(en, document, sentences=True)) == 2

@@ -136,7 +136,7 @@ def read_items(job: Job, source: ItemSource, upload: Uploaded, *, directed: bool
     reader = TextReader(upload.files, source.text_format, job.limits)
     if not source.words:
         return (yield from read_texts(job, space, reader, reader, source.pooling))
-    if upload.files[0].name.endswith(".jsonl"):
+    if upload.files[0].name.endswith(".jsonl") or source.text_format.column is not None:
         return (yield from _queries(job, space, [joined(text.content) for text in islice(reader, first)]))
     words = [word for file in upload.files for word in read_word_list(file, job.limits, source.text_format.encoding)]
     return (yield from _queries(job, space, words[:first]))
