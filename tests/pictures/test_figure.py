@@ -13,6 +13,7 @@ from tests.pictures import samples
 from tests.pictures.samples import halves, one_to_a_cell, overlaps, scatter, word_map, words
 from wordvane.pictures import save
 from wordvane.pictures._figure import draw_figure
+from wordvane.pictures._sheet import Sheet
 
 
 def drawn(picture, inches=None):
@@ -120,3 +121,9 @@ save(picture, sys.argv[1] + "/a.svg")
 assert "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+
+
+def test_no_text_touches_the_side_of_the_sheet():
+    sheet = Sheet(200, 100)
+    assert not sheet.write("label", [(1, 50, 0), (199, 50, 1)], 8, "black")
+    assert sheet.write("label", [(10, 50, 0)], 8, "black")

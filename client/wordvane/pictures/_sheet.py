@@ -23,6 +23,7 @@ Place = tuple[float, float, float]
 _DOTS_PER_INCH = 300
 _MOST_PIXELS = 6000  # along one side
 _TILES_PER_POINT = 2
+_EDGE = 6  # points kept clear at each side, since a long text may be drawn a little wider than it measures
 FREE, DOTTED, TAKEN = range(3)
 
 
@@ -101,7 +102,7 @@ class Sheet:
             if between and width < between[1] - between[0]:
                 left = min(max(left, between[0]), between[1] - width)
             box = (left - margin, baseline - rise - margin, left + width + margin, baseline + depth + margin)
-            inside = min(box[0], box[1], self.width - box[2], self.height - box[3]) >= 0
+            inside = min(box[0] - _EDGE, box[1], self.width - box[2] - _EDGE, self.height - box[3]) >= 0
             around = self._tiles(box[0] - air[0], box[1] - air[1], box[2] + air[0], box[3] + air[1])
             if inside and around.max() <= (DOTTED if backed else FREE):
                 break
