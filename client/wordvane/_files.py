@@ -49,11 +49,11 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
-def write_spreadsheet(path: FilePath, rows: Iterable[Iterable[object]]) -> None:
+def write_spreadsheet(path: FilePath, rows: Iterable[Iterable[object]], delimiter: str = ",") -> None:
     """A CSV with no formula, and with the byte-order mark by which Excel knows UTF-8."""
 
     def safe(cell: object) -> object:
         return spreadsheet_text(cell) if isinstance(cell, str) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(map(safe, row) for row in rows)
+        csv.writer(file, delimiter=delimiter).writerows(map(safe, row) for row in rows)

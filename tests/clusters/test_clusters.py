@@ -166,7 +166,7 @@ def test_labels_go_beside_the_sheets_own_columns(cli, en, tmp_path):
     run = cli("cluster", en, source, "--column", "B", "-k", 2, "--keep-columns", "--out", labels)
     assert "The first text, on line 3, is 'We cooked" in run.err
     with labels.open(encoding="utf-8-sig", newline="") as file:
-        header, *written = csv.reader(file)
+        header, *written = csv.reader(file, delimiter=";")
     assert header == ["Key", "Why?", "'=Net", "cluster", "cluster_name"]
     assert [row[:4] for row in written] == [[*row, str(label)] for row, label in zip(rows, SPLIT, strict=True)]
     assert "one CSV or TSV file" in cli("cluster", en, tmp_path, "--keep-columns").err
@@ -201,3 +201,8 @@ def test_a_table_is_a_table_for_words_and_for_sentences(client, en, tmp_path):
     assert sorted(each.text for each in found) == ["Cats purr.", "Cats sleep.", "Dogs bark."]
     (document := tmp_path / "a.txt").write_text("Dogs\nbark. Cats purr.")
     assert len(client.rank_texts(en, document, sentences=True)) == 2
+
+
+def test_a_sheets_mark_for_no_answer_joins_no_cluster(client, en):
+    found = client.cluster(en, [*TEXTS, "N/A", "#N/A", "n/a"], clusters=2)
+    assert (found.labels.tolist(), found.texts[-1]) == ([*SPLIT, -1, -1, -1], "n/a")

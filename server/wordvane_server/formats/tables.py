@@ -41,6 +41,22 @@ def table_rows(
     The delimiter is the one that splits most of the first rows evenly into at least `columns` cells. Where none does,
     rows are split at spaces, or without `spaces` are one cell each.
     """
+    delimiter, sample, lines = _opened(content, limits, encoding, delimiter, columns)
+    delimiter = delimiter or (SPACES if spaces else _ONE_COLUMN)
+    width, _ = _usual_width(list(_split(sample, delimiter)))
+    rows = _split(chain(sample, lines), delimiter)
+    return rows if keep_titles else dropwhile(lambda row: _is_title(row, width), rows)
+
+
+def delimiter_of(content: Content, limits: Limits, encoding: str | None, delimiter: str | None) -> str | None:
+    """The one that `table_rows` splits at, or None for a single column."""
+    return _opened(content, limits, encoding, delimiter, 2)[0]
+
+
+def _opened(
+    content: Content, limits: Limits, encoding: str | None, delimiter: str | None, columns: int
+) -> tuple[str | None, list[tuple[int, str]], Iterator[tuple[int, str]]]:
+    """The delimiter, the first lines, and the rest."""
     if delimiter is not None:
         delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter
         if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -50,10 +66,7 @@ def table_rows(
     sample = list(islice(lines, _SAMPLE_LINES))
     if sample and (declared := _SEPARATOR_LINE.fullmatch(sample[0][1])):
         delimiter, sample = delimiter or declared[1], sample[1:]
-    delimiter = delimiter or _find_delimiter(sample, columns) or (SPACES if spaces else _ONE_COLUMN)
-    width, _ = _usual_width(list(_split(sample, delimiter)))
-    rows = _split(chain(sample, lines), delimiter)
-    return rows if keep_titles else dropwhile(lambda row: _is_title(row, width), rows)
+    return delimiter or _find_delimiter(sample, columns), sample, lines
 
 
 def titles_in(sample: list[Row]) -> int:

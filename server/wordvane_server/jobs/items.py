@@ -22,6 +22,7 @@ from wordvane_server.formats.word_lists import read_word_list
 from wordvane_server.jobs.job import Job
 from wordvane_server.jobs.uploads import Uploaded, UploadedRows
 
+_MISSING = frozenset({"N/A", "n/a", "N/a", "#N/A", "NA", "NaN", "nan", "NULL", "null"})  # how sheets say "no answer"
 _CELL_CHARACTERS = 32_000  # what a spreadsheet's cell holds
 _CHUNK_CHARACTERS = 500_000  # under 4 MiB in UTF-8, with room for the numbers
 _CHUNK_ITEMS = 20_000
@@ -145,7 +146,7 @@ def read_items(job: Job, source: ItemSource, upload: Uploaded, *, directed: bool
 def read_texts(job: Job, space: Space, reader: TextReader, texts: Iterable[Text], pooling: Pooling) -> Work[Items]:
     items = Items(job.scratch)
     origins, contents = tee(texts)
-    for block in text_blocks(joined(text.content) for text in contents):
+    for block in text_blocks("" if (each := joined(text.content)) in _MISSING else each for text in contents):
         bags = Bags.of(space, block)
         vectors = bags.vectors(space, pooling)
         items.add([next(origins) for _ in block], vectors, lengths(vectors) > 0)
