@@ -15,7 +15,8 @@ x-replica: &replica
   <<: *server
   profiles: [replicas]
   networks: [default, storage]
-  depends_on: [seaweedfs]
+  depends_on:
+    seaweedfs: { condition: service_healthy }
   environment:
     <<: *access
     WORDVANE_DATA: s3://wordvane/store
@@ -54,7 +55,15 @@ services:
     command: >-
       server -ip=seaweedfs -dir=/data -master.telemetry=false -master.volumeSizeLimitMB=1024 -volume.max=0
       -s3 -s3.port.iceberg=0 -s3.config=/etc/seaweedfs/s3.json
-    volumes: ["objects:/data", "./deploy/seaweedfs.json:/etc/seaweedfs/s3.json:ro"]
+    volumes:
+      - objects:/data
+      - ./deploy/seaweedfs.json:/etc/seaweedfs/s3.json:ro
+      - ./deploy/seaweedfs-bucket.sh:/etc/seaweedfs/bucket.sh:ro
+    # A replica does not start until its bucket exists and answers.
+    healthcheck:
+      test: wget -q -O /dev/null http://seaweedfs:8333/healthz && sh /etc/seaweedfs/bucket.sh seaweedfs:9333
+      interval: 10s
+      start_period: 60s
 
 networks:
   storage:

@@ -69,7 +69,10 @@ def seaweedfs(folder):
     }
     with running(command, folder) as process:
         wait_until(lambda: listens(ports["s3.port"]), 90)
-        for _ in range(3):  # the first makes the bucket, and the next waits until its volumes are ready
+        master = f"127.0.0.1:{ports['master.port']}.{ports['master.port.grpc']}"
+        wait_until(lambda: not subprocess.run(["sh", ROOT / "deploy/seaweedfs-bucket.sh", master]).returncode, 60)
+        assert not any(bucket(variables).list())  # fails without the bucket, which a PUT would create
+        for _ in range(3):  # waits until its volumes are ready
             bucket(variables).put("ready", b"ready" * 1000)
         yield process, variables
     for port in ports.values():
