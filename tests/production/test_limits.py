@@ -142,7 +142,7 @@ def test_a_client_that_stops_reading_gives_up_its_job(strict):
         call = start_call(channel, METHODS[map_service_pb2.TrainMapRequest], [ENDLESS_MAP])
         next(call)
         client.delete_model(client.create_model("after", ["a"], [[1]]).name)  # needs the only running place
-        assert strict.events("call")[-3]["cause"] == "Stalled"
+        wait_until(lambda: ("TrainMap", "Stalled") in [(at["method"], at.get("cause")) for at in strict.events("call")])
 
 
 def test_a_deadline_stops_the_work_behind_it(strict):

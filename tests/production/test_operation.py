@@ -209,6 +209,7 @@ def test_a_store_that_hangs_holds_up_neither_other_models_nor_stopping(tmp_path,
         return fetch(store, kind, reference)
 
     monkeypatch.setattr(Store, "fetch", hang)
+    monkeypatch.setattr("wordvane._operations._RESTART_SECONDS", 0)
     with ThreadPoolExecutor(100) as pool:
         try:
             with embedded(tmp_path) as local, Client(local.address, timeout=10, job_timeout=20) as client:
@@ -222,3 +223,10 @@ def test_a_store_that_hangs_holds_up_neither_other_models_nor_stopping(tmp_path,
             assert time.monotonic() - stopping < 20
         finally:
             released.set()
+
+
+def test_a_large_result_comes_whole_from_its_job(client, en, name):
+    trained = client.train_map(en, most_frequent=200, rows=45, columns=45, epochs=1, name=name)
+    assert trained.codebook.nbytes > 2 << 20
+    assert (trained.codebook == client.get_map(name).codebook).all()
+    client.delete_map(name)

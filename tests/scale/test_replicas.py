@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import grpc
 import numpy as np
@@ -23,6 +23,14 @@ WORDS = ["a", "b", "c"]
 
 def vectors(number):
     return np.eye(3, dtype=np.float32) + number
+
+
+def copies(server, name):
+    """The folders of a model in a replica's cache, which may change meanwhile."""
+    while True:
+        with suppress(FileNotFoundError):
+            manifests = server.cache.glob("*/versions/*/manifest.json")
+            return [path.parent for path in manifests if f'"{name}"' in path.read_text()]
 
 
 @pytest.fixture(scope="module")
@@ -57,18 +65,9 @@ def test_what_one_replica_imports_the_other_answers(replicas, name, tmp_path):
     first.create_model(name, WORDS, vectors(2))
     assert first.neighbors(name, "a").version == f"{name}@2"
     wait_until(lambda: second.neighbors(name, "a").version == f"{name}@2", 5)
+    assert all(copies(each, name) for each in replicas)
     first.delete_model(name)
-    wait_until(
-        lambda: (
-            not any(
-                path
-                for each in replicas
-                for path in each.cache.rglob("manifest.json")
-                if f'"{name}"' in path.read_text()
-            )
-        ),
-        10,
-    )
+    wait_until(lambda: not any(copies(each, name) for each in replicas), 10)
 
 
 def test_racing_publishers_get_whole_distinct_versions(replicas, name):
@@ -96,7 +95,7 @@ def test_no_lookup_fails_when_a_replica_is_killed(replicas, replica, name, tmp_p
         client.create_model(name, WORDS, [[1, 0], [1, 1], [0, 1]])
         callers = [pool.submit(ask) for _ in range(4)]
         try:
-            wait_until(lambda: len(answers) > 300 and list(victim.cache.rglob("vectors.npy")))
+            wait_until(lambda: len(answers) > 300 and copies(victim, name))
             victim.process.kill()
             count = len(answers)
             wait_until(lambda: len(answers) > count + 600 or any(caller.done() for caller in callers))
@@ -145,9 +144,8 @@ def test_the_cache_is_bounded_and_heals_a_damaged_copy(replicas, replica, name):
             assert sum(path.stat().st_size for path in small.cache.glob("*/versions/**/*.*")) <= 1_200_000
     small.stop()
 
-    copies = list(small.cache.rglob("vectors.npy"))
-    assert copies
-    for copy in copies:
+    assert copies(small, name)
+    for copy in (folder / "vectors.npy" for folder in copies(small, name)):
         copy.write_bytes(copy.read_bytes()[:-4] + b"oops")
     client = replica("--cache", small.cache, "--cache-bytes", 1_200_000).client()
     for reference, content in reversed(list(zip(made, contents, strict=True))):
@@ -159,7 +157,7 @@ def test_the_cache_is_bounded_and_heals_a_damaged_copy(replicas, replica, name):
 def test_verifying_finds_a_damaged_original_and_keeps_the_whole_cached_copy(object_store, replicas, name):
     client = replicas[0].client()
     client.create_model(name, WORDS, vectors(0))
-    (copy,) = [path.parent for path in replicas[0].cache.rglob("manifest.json") if f'"{name}"' in path.read_text()]
+    (copy,) = copies(replicas[0], name)
     bucket(object_store[1]).put(f"replicas/versions/{copy.name}/vectors.npy", b"oops")
     assert "vectors.npy has 4 bytes" in client.verify(name)[0].damage
     np.testing.assert_array_equal(client.embed(name, WORDS), vectors(0))

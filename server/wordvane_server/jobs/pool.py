@@ -10,6 +10,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
+from wordvane_server.core.arrays import blocks
 from wordvane_server.core.errors import JobCrashed, Overloaded
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.progress import Progress, Work
@@ -47,7 +50,8 @@ class _Process:
             except TimeoutError:
                 await report(Progress(last.phase, last.done, last.total))
                 continue
-            message = pickle.loads(await reader.readexactly(*worker.LENGTH.unpack(length)))
+            data, sizes = pickle.loads(await reader.readexactly(*worker.LENGTH.unpack(length)))
+            message = pickle.loads(data, buffers=[await _read_array(reader, size) for size in sizes])
             if not isinstance(message, Progress):
                 return message
             await report(last := message)
@@ -56,6 +60,14 @@ class _Process:
         kill_child(self.child)
         (self._streams[1] if self._streams else self._socket).close()
         await asyncio.to_thread(self.child.wait)
+
+
+async def _read_array(reader: asyncio.StreamReader, size: int) -> memoryview:
+    array = np.empty(size, np.uint8).data
+    for block in blocks(size, worker.PIECE_BYTES):
+        array[block] = await reader.readexactly(block.stop - block.start)
+        await asyncio.sleep(0)
+    return array
 
 
 class JobPool:
@@ -141,7 +153,11 @@ class JobPool:
 
 
 def _crashed(status: int) -> JobCrashed:
-    how = f"ended by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+    how = (
+        f"ended by {signal.Signals(-status).name}"
+        if -status in list(signal.Signals)
+        else f"exited with status {status}"
+    )
     return JobCrashed(
         f"The job's process {how} before it finished. It may have run out of memory: try a smaller input, "
         "or see the server's log."

@@ -26,6 +26,7 @@ from wordvane_server.store.shelf import Shelf
 from wordvane_server.store.store import Location, Store
 
 LENGTH = struct.Struct("<Q")
+PIECE_BYTES = 1 << 20
 _REPORT_SECONDS = 0.05
 _RETIRE_BYTES = 1 << 29  # a process that still holds this much after a job gives way to a new one
 
@@ -35,6 +36,20 @@ _backend = cache(Location.backend)  # keeps its connections between jobs
 def framed(message: object) -> bytes:
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(data)) + data
+
+
+def _send(server: socket.socket, message: object) -> None:
+    """Large arrays follow the pickle as plain bytes, which the server reads in pieces between its lookups."""
+    large: list[memoryview] = []
+
+    def stays_inside(buffer: pickle.PickleBuffer) -> bool:
+        if (raw := buffer.raw()).nbytes > PIECE_BYTES:
+            large.append(raw)
+        return raw.nbytes <= PIECE_BYTES
+
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL, buffer_callback=stays_inside)
+    for part in (framed((data, [each.nbytes for each in large])), *large):
+        server.sendall(part)
 
 
 def _run(settings: JobSettings, work: Callable[[Job], Work[Any]], report: Callable[[Progress], object]) -> object:
@@ -58,10 +73,10 @@ def _answer(order: bytes, server: socket.socket) -> None:
     outcome: tuple[object, Exception | None]
     try:
         settings, work = pickle.loads(order)
-        outcome = _run(settings, work, lambda event: server.sendall(framed(event))), None
+        outcome = _run(settings, work, lambda event: _send(server, event)), None
     except Exception as error:
         outcome = None, explained(error) or RuntimeError(traceback.format_exc())
-    server.sendall(framed((*outcome, _heap_bytes() > _RETIRE_BYTES)))
+    _send(server, (*outcome, _heap_bytes() > _RETIRE_BYTES))
 
 
 def _heap_bytes() -> int:
