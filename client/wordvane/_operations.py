@@ -96,7 +96,7 @@ class Operations:
         try:
             reply = yield link.call(method, data, self._timeout)
         except grpc.RpcError as failure:
-            raise typed_error(failure, link.address) from None
+            raise typed_error(failure, link.address, once=True) from None
         return reply
 
     def _pages(self, request: Any, reply_type: type[M]) -> Steps[list[M]]:
@@ -145,7 +145,7 @@ class Operations:
                     phase, done, total = reply.progress.phase, reply.progress.done, reply.progress.total
                     on_progress(Progress(phase, done, max(size, done) if size and phase == "uploading" else total))
         except grpc.RpcError as failure:
-            raise upload_errors[0] if upload_errors else typed_error(failure, link.address) from None
+            raise upload_errors[0] if upload_errors else typed_error(failure, link.address, once=True) from None
         finally:
             call.cancel()
         return last

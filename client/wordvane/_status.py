@@ -9,10 +9,14 @@ from wordvane import errors
 from wordvane.v1.errors_pb2 import ErrorInfo, Status
 
 DETAILS = "grpc-status-details-bin"
+_DOUBT = "If the call changes the store, it may have done so: look before you repeat it."
 
 
-def typed_error(failure: Any, address: str) -> errors.WordvaneError:
-    """`failure` is a grpc.RpcError of either kind. Without Wordvane's details, it came from gRPC or a proxy."""
+def typed_error(failure: Any, address: str, *, once: bool = False) -> errors.WordvaneError:
+    """`failure` is a grpc.RpcError of either kind. Without Wordvane's details, it came from gRPC or a proxy.
+
+    `once` marks a call that is never repeated, sent to a server that had just answered.
+    """
     for key, value in failure.trailing_metadata() or ():
         if key == DETAILS and (status := Status.FromString(value)).details:
             info = ErrorInfo.FromString(status.details[0].value)
@@ -20,6 +24,8 @@ def typed_error(failure: Any, address: str) -> errors.WordvaneError:
     code, details = failure.code(), failure.details()
     if code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
         cause = (details or "no answer").rpartition("last error: ")[2]
+        if once:
+            return errors.UnavailableError(f"The connection to {address} broke during the call. {_DOUBT} ({cause})")
         return errors.UnavailableError(
             f"Cannot reach the Wordvane server at {address}. Start one with `wordvane serve`, or check the address "
             f"and the TLS settings. ({cause})"
@@ -27,6 +33,7 @@ def typed_error(failure: Any, address: str) -> errors.WordvaneError:
     if code == grpc.StatusCode.DEADLINE_EXCEEDED:
         return errors.DeadlineExceededError(
             f"The server at {address} did not answer in time. Check that it is up, or raise the client's timeout."
+            + (f" {_DOUBT}" if once else "")
         )
     if code == grpc.StatusCode.UNIMPLEMENTED:
         return errors.WordvaneError(f"The server at {address} lacks this call. Check that it is a recent Wordvane.")

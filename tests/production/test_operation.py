@@ -135,7 +135,7 @@ def test_a_write_whose_answer_is_lost_is_not_sent_again():
     port = mock.add_insecure_port("127.0.0.1:0")
     mock.start()
     try:
-        with Client(f"127.0.0.1:{port}") as client, pytest.raises(errors.UnavailableError):
+        with Client(f"127.0.0.1:{port}") as client, pytest.raises(errors.UnavailableError, match="may have done so"):
             client.delete_model("news")
     finally:
         mock.stop(0)
