@@ -48,8 +48,9 @@ def _send(server: socket.socket, message: object) -> None:
         return raw.nbytes <= PIECE_BYTES
 
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL, buffer_callback=stays_inside)
-    for part in (framed((data, [each.nbytes for each in large])), *large):
-        server.sendall(part)
+    server.sendall(framed((data, [each.nbytes for each in large])))
+    for each in large:
+        server.sendall(each)
 
 
 def _run(settings: JobSettings, work: Callable[[Job], Work[Any]], report: Callable[[Progress], object]) -> object:

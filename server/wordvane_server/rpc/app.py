@@ -24,6 +24,7 @@ _log = logging.getLogger(__name__)
 REFRESH_SECONDS = 1  # how soon a replica sees another's change, and a deleted version is unmapped
 _SWEEP_EVERY = 30  # refreshes
 _STORE_THREADS = 32
+_PARTING_SECONDS = 1  # how long stopping waits for the store; with the drain, within Docker's 10
 _DESCRIPTORS = 65_536  # each open version maps a dozen files, and the usual soft limit is 1,024, or 256 on macOS
 
 
@@ -68,16 +69,17 @@ class App:
         self.pending_lookups = 0
         self.admitted_jobs = 0
         self.jobs = JobPool(settings.limits, shared, niceness=settings.job_niceness, warm=warm)
+        self._keeper = Waiters(1)
         self._housekeeping = asyncio.create_task(self._keep_house())
 
     async def _keep_house(self) -> None:
-        rounds, trouble, keeper = 0, "", Waiters(1)
+        rounds, trouble = 0, ""
         while True:
             self.metrics.set_gauges(len(self.shelf), self.jobs.running, self.admitted_jobs - self.jobs.running)
             try:
-                await keeper.run(self.shelf.tidy)
+                await self._keeper.run(self.shelf.tidy)
                 if rounds % _SWEEP_EVERY == 0:
-                    await keeper.run(self.store.sweep)
+                    await self._keeper.run(self.store.sweep)
                 rounds, trouble = rounds + 1, ""
             except Exception as error:
                 if trouble != (trouble := type(error).__name__):
@@ -89,5 +91,9 @@ class App:
         while self.admitted_jobs:  # their calls are cancelled, and are ending their processes
             await asyncio.sleep(0.005)
         await self.jobs.close()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PARTING_SECONDS):
+                for waiters in (self._keeper, self.store_waiters, self.openers):
+                    await waiters.close()
         self.lookup_threads.shutdown(cancel_futures=True)
         self.shelf.close()

@@ -14,7 +14,7 @@ class Waiters:
     """Unlike an executor's, these threads do not hold up the end of the process: the store survives any kill."""
 
     def __init__(self, most: int) -> None:
-        self._free = asyncio.Semaphore(most)
+        self._most, self._free = most, asyncio.Semaphore(most)
         self._busy: dict[Hashable, asyncio.Event] = {}
 
     async def run(self, function: Callable[[], T]) -> T:
@@ -32,6 +32,11 @@ class Waiters:
             self._free.release()
         await self._busy[key].wait()
         return None
+
+    async def close(self) -> None:
+        """Wait until every thread has ended, and start no more."""
+        for _ in range(self._most):
+            await self._free.acquire()
 
     def _finish(self, key: Hashable) -> None:
         self._free.release()
