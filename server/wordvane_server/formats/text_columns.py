@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from wordvane_server.core.errors import InvalidFile, listed, quoted
@@ -15,6 +15,7 @@ _HEADINGS = re.compile(
 _FIGURES = re.compile(r"[A-Z_#$€£+-]{0,3}\d[\d\s.,:/TZ%+-]*([AP]M.{0,10})?")  # also dates, times and keys such as R01
 _PUNCTUATION = re.compile(r"[\W_]+")
 _SAMPLE_ROWS = 30
+_HEADER_ROWS = 3  # survey tools write a code, the question and an import key
 
 
 class Sheet(NamedTuple):
@@ -29,10 +30,13 @@ def read_sheet(name: str, rows: Iterator[Row], wanted: str | None, header: bool 
     if not sample:
         return Sheet([], 0, rows)
     column, top, headed = _find_column(name, sample, wanted, header)
-    names = sample[top].cells if headed else []
+    names, start = sample[top].cells if headed else [], top + headed
+    while headed and start < top + _HEADER_ROWS and _goes_on_heading(sample[start:]):
+        names = [upper or lower for upper, lower in zip_longest(names, sample[start].cells, fillvalue="")]
+        start += 1
 
     def checked() -> Iterator[Row]:
-        for row in chain(sample[top + headed :], rows):
+        for row in chain(sample[start:], rows):
             if names and len(row.cells) > len(names):
                 fix = "name the right one with `delimiter`" if len(names) > 1 else "use --layout lines --header"
                 raise InvalidFile(
@@ -76,7 +80,20 @@ def _is_header(rows: list[Row], column: int | None) -> bool:
         is_only_question = cell.endswith("?") and len(below) > 4 and not any("?" in each for each in below)
         if column in (at, None) and (is_only_question or _HEADINGS.fullmatch(cell.lower())):
             return True
-    return False
+    return _goes_on_heading(rows[1:])
+
+
+def _goes_on_heading(rows: list[Row]) -> bool:
+    """Whether the first row has no figure, but words above two columns of them. One could be a missing value."""
+    if len(rows) < 3 or any(map(_is_figure, rows[0].cells)):
+        return False
+    columns = zip_longest(*(row.cells for row in rows), fillvalue="")
+    headings = {first for first, *rest in columns if first and _mostly_figures(rest)}
+    return len(headings) > 1
+
+
+def _mostly_figures(cells: list[str]) -> bool:
+    return 2 * sum(map(_is_figure, cells)) > len(cells)
 
 
 def _is_number(cell: str) -> bool:
