@@ -101,7 +101,7 @@ def _calls(bench, words):
         "TrainMapFromUpload, 100": lambda: (
             "train_map",
             (model,),
-            {"word_list": listed},
+            {"words": listed},
             ["map", model, "--words", listed],
         ),
         "GetMap": lambda: ("get_map", ("grid",), {}, ["show-map", "grid"]),

@@ -29,7 +29,7 @@ with tempfile.TemporaryDirectory() as folder, embedded(folder) as client:
         start = time.perf_counter()
         word_map = client.train_map(
             "words",
-            word_list=options.words,
+            words=options.words,
             most_frequent=options.first,
             preset=None if preset == "batch" else preset,
             rows=options.side,

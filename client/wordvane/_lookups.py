@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from wordvane._batches import in_batches, query_messages, searches_at_once
 from wordvane._operations import Steps, operation
 from wordvane._query import QueryLike, query_message
-from wordvane._search import Neighbors, search_options
+from wordvane._search import Batch, Neighbors, search_options
 from wordvane._vectors import Vectors
 from wordvane._wire import build, choose
 from wordvane.errors import InvalidArgumentError
@@ -65,7 +65,7 @@ class Lookups(Vectors):
         exact: bool = False,
         clean: bool = False,
         include_query: bool = False,
-    ) -> Steps[list[Neighbors]]:
+    ) -> Steps[Batch]:
         """`neighbors` for any number of queries, or the rows of an array. A bad one is empty, and has an `error`."""
         options = search_options(limit, most_frequent, allowed, excluded, threshold, exact, clean, include_query)
 
@@ -75,7 +75,7 @@ class Lookups(Vectors):
             return reply.model, reply.results
 
         version, parts = yield from in_batches(model, query_messages(queries), searches_at_once(options), ask)
-        return [Neighbors(result, version) for part in parts for result in part]
+        return Batch(Neighbors(result, version) for part in parts for result in part)
 
     @operation
     def analogy(
@@ -126,7 +126,7 @@ class Lookups(Vectors):
         exact: bool = False,
         clean: bool = False,
         include_query: bool = False,
-    ) -> Steps[list[Neighbors]]:
+    ) -> Steps[Batch]:
         """`analogy` for any number of (a, b, c). A bad one is empty, and has an `error`."""
         options = search_options(limit, most_frequent, allowed, excluded, threshold, exact, clean, include_query)
         chosen = choose(pb.AnalogyMethod, "method", method)
@@ -140,4 +140,4 @@ class Lookups(Vectors):
 
         most = searches_at_once(options, scans=chosen not in (None, pb.ANALOGY_METHOD_ADDITIVE))
         version, parts = yield from in_batches(model, list(map(_analogy_message, analogies)), most, ask)
-        return [Neighbors(result, version) for part in parts for result in part]
+        return Batch(Neighbors(result, version) for part in parts for result in part)

@@ -1,7 +1,7 @@
 """Operations: map words."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, TypeAlias
 
 from wordvane._files import FilePath
@@ -9,8 +9,8 @@ from wordvane._operations import Operations, Steps, operation
 from wordvane._query import QueryLike, query_message
 from wordvane._records import Records
 from wordvane._texts import TextLayout, Texts, text_upload
-from wordvane._uploads import Outgoing, labelled_rows, local_file
-from wordvane._wire import build, choose, floats, strings
+from wordvane._uploads import Outgoing, labelled_rows, local_file, row_labels
+from wordvane._wire import build, choose, strings
 from wordvane._word_map import Location, MapEpoch, MapInfo, WordMap, map_epoch, map_info, word_map
 from wordvane.errors import InvalidArgumentError
 from wordvane.v1 import common_pb2
@@ -26,8 +26,7 @@ class Maps(Operations):
         model: str | None = None,
         *,
         most_frequent: int | None = None,
-        words: Iterable[str] | None = None,
-        word_list: FilePath | None = None,
+        words: Iterable[str] | FilePath | None = None,
         around: QueryLike | None = None,
         texts: Texts | None = None,
         vectors: Any = None,
@@ -72,16 +71,19 @@ class Maps(Operations):
     ) -> Steps[WordMap]:
         """Train a self-organizing map, calling `on_progress` once for each epoch.
 
-        The inputs are one of: the `most_frequent` words (2,000 by default), `words`, a `word_list` file, the words
-        `around` a query, `texts`, or `vectors` (dense or scipy sparse) with `labels`. With words, a word list or a
+        The inputs are one of: the `most_frequent` words (2,000 by default), `words` as a list or a file, the words
+        `around` a query, `texts`, or `vectors` (dense or scipy sparse) with `labels`. With words or a
         query, `most_frequent` says how many to take. The map is stored only if it has a `name`; `resume` names a
         stored map to train further. `column` to `delimiter` say how to read files. docs/maps.md has each setting.
         """
-        if sum(each is not None for each in (words, word_list, around, texts, vectors)) > 1:
-            raise InvalidArgumentError("Give one kind of input: words, word_list, around, texts or vectors.")
+        if sum(each is not None for each in (words, around, texts, vectors)) > 1:
+            raise InvalidArgumentError("Give one kind of input: words, around, texts or vectors.")
         if labels is not None and vectors is None:
             raise InvalidArgumentError("labels name the rows of vectors. Give vectors too, or map words.")
-        if isinstance(words, os.PathLike):
+        if column is not None and texts is None:
+            raise InvalidArgumentError("column chooses among texts. In a word list, head the column `word` instead.")
+        word_list = None
+        if isinstance(words, str | os.PathLike):
             words, word_list = None, words
         settings = build(
             pb.MapSettings,
@@ -129,7 +131,7 @@ class Maps(Operations):
         if word_list is not None:
             upload = [local_file(word_list)]
         elif vectors is not None:
-            upload = [labelled_rows(_labels(labels, vectors), vectors)]
+            upload = [labelled_rows(row_labels(labels, vectors), vectors)]
         elif texts is not None:
             text_format, upload = text_upload(
                 texts,
@@ -168,13 +170,8 @@ class Maps(Operations):
     @operation
     def maps(self, name: str | None = None) -> Steps[Records[MapInfo]]:
         """Every version of every stored map, or of one."""
-        request, found = build(pb.ListMapsRequest, name=name or ""), []
-        while True:
-            reply = yield from self._call(request, pb.ListMapsResponse)
-            found += [map_info(each) for each in reply.maps]
-            request.page_token = reply.next_page_token
-            if not reply.next_page_token:
-                return Records(found)
+        pages = yield from self._pages(build(pb.ListMapsRequest, name=name or ""), pb.ListMapsResponse)
+        return Records(map_info(each) for page in pages for each in page.maps)
 
     @operation
     def locate(self, name: str, query: QueryLike) -> Steps[Location]:
@@ -187,13 +184,3 @@ class Maps(Operations):
         """Delete one version ("words@2") or all ("words"), and return their references."""
         reply = yield from self._call(build(pb.DeleteMapRequest, map=name, force=force), pb.DeleteMapResponse)
         return list(reply.deleted)
-
-
-def _labels(labels: Iterable[str] | None, vectors: Any) -> Sequence[str]:
-    """By default a data frame's index, or else the rows' numbers."""
-    if labels is not None:
-        return strings(labels, "labels")
-    if hasattr(vectors, "columns"):
-        return [str(each) for each in vectors.index]
-    shaped = vectors if getattr(vectors, "ndim", 0) == 2 else floats(vectors, 2, "vectors")
-    return [str(row) for row in range(shaped.shape[0])]

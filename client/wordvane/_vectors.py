@@ -27,6 +27,9 @@ class Embeddings:
     errors: Mapping[int, WordvaneError]
     version: str
 
+    def __repr__(self) -> str:
+        return f"Embeddings(shape {self.vectors.shape}, {len(self.errors):,} failed, from {self.version})"
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:

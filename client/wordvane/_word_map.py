@@ -139,6 +139,12 @@ class WordMap(MapInfo):
         rows, columns = self.cells.T
         return pandas.DataFrame({"word": self.words, "row": rows, "column": columns, "distance": self.distances})
 
+    def __repr__(self) -> str:
+        return (
+            f"WordMap({self.reference or 'not stored'}: {self.inputs:,} inputs on {self.rows} x {self.columns} cells, "
+            f"quantization error {self.quantization_error:.4f}, topographic error {self.topographic_error:.4f})"
+        )
+
     def _repr_html_(self) -> str:
         return pictures.notebook_html(self._picture(None, False, None))
 

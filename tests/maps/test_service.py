@@ -55,7 +55,7 @@ def test_each_kind_of_input(client, en, tmp_path):
     listed = client.train_map(en, words=["king", "qqqzzz", "Queen", "KING"])
     assert (listed.words, listed.skipped, listed.positions.tolist()) == (["king", "Queen"], ["qqqzzz"], [0, 2])
     (path := tmp_path / "counts.txt").write_text("king 9\r\nqueen 7\r\nman 3\r\n")
-    assert client.train_map(en, word_list=path, most_frequent=2).words == ["king", "queen"]
+    assert client.train_map(en, words=str(path), most_frequent=2).words == ["king", "queen"]
     assert {"king", "queen"} <= set(client.train_map(en, around="king", most_frequent=30).words)
     texts = client.train_map(en, texts=["the king", "qqqzzz", "a red car"])
     assert (texts.words, texts.skipped) == (["the king", "a red car"], ["qqqzzz"])

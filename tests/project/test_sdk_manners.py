@@ -72,3 +72,20 @@ def test_a_misused_command_shows_its_examples(cli):
     assert "Examples:\n  wordvane import en" in run.err
     assert cli("help", "near").out == cli("near", "--help").out
     assert cli("help").out == cli("--help").out
+
+
+def test_a_batch_is_one_frame_and_arrays_stay_out_of_reprs(client, en):
+    batch = client.neighbors_batch(en, ["king", "kingg", "cat"], limit=2)
+    assert batch.to_pandas()[["position", "word"]].values.tolist() == [
+        [position, word] for position in (0, 2) for word in batch[position].words
+    ]
+    assert repr(client.embed_batch(en, ["king", "kingg"])) == "Embeddings(shape (2, 300), 1 failed, from en@1)"
+
+
+def test_maps_take_inputs_and_are_deleted_as_the_rest(cli, client, en, name, tmp_path):
+    (tmp_path / "a.txt").write_text("red cat\nblue dog\n")
+    files = ["--texts", tmp_path / "a.txt"] * 2
+    assert cli("map", en, *files, "--name", name, "--json").json["inputs"] == 4
+    assert repr(client.get_map(name)).startswith(f"WordMap({name}@1: 4 inputs on ")
+    assert cli("delete-map", name, "--json").json == {"deleted": [f"{name}@1"]}
+    assert "head the column" in cli("map", en, "--words", tmp_path / "a.txt", "--column", 2).err

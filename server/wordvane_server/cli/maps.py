@@ -8,9 +8,10 @@ from typer import Argument, Option
 
 from wordvane_server.cli.commands import command
 from wordvane_server.cli.expressions import parse_query
+from wordvane_server.cli.models import ForceOption, show_deleted
 from wordvane_server.cli.output import note, print_json, print_table, progress_bar, warn
 from wordvane_server.cli.session import Session
-from wordvane_server.cli.texts import TextFlags
+from wordvane_server.cli.texts import TextFlags, text_files
 from wordvane_server.core.errors import listed
 
 if TYPE_CHECKING:
@@ -58,9 +59,9 @@ class MapFlags:
 
 @dataclass
 class PictureFlags:
-    out: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Write .html, .svg, .png or .tsv. May be repeated.")
-    ] = None
+    out: Annotated[list[Path] | None, Option(metavar="FILE", help="Write .html, .svg, .png or .tsv. Repeatable.")] = (
+        None
+    )
     title: Annotated[str | None, Option(help="The picture's title.")] = None
     width: Annotated[float | None, Option(min=3, max=40, help="Of an SVG or PNG, in inches.")] = None
     labels: Annotated[
@@ -91,7 +92,7 @@ def train_map(
     ] = None,
     words: Annotated[Path | None, Option(metavar="FILE", help="A word list, with or without counts.")] = None,
     around: Annotated[str | None, Option(metavar="QUERY", help="Map the words nearest this.")] = None,
-    texts: Annotated[Path | None, Option(metavar="FILE", help="A file or folder of texts.")] = None,
+    texts: Annotated[list[Path] | None, Option(metavar="FILE", help="A file or folder of texts. Repeatable.")] = None,
     name: Annotated[str | None, Option(help="Store the map under this name.")] = None,
     resume: Annotated[str | None, Option(metavar="MAP", help="Train a stored map further.")] = None,
 ) -> None:
@@ -104,9 +105,9 @@ def train_map(
         word_map = session.client.train_map(
             model,
             most_frequent=most_frequent,
-            word_list=words,
+            words=words,
             around=None if around is None else parse_query(around),
-            texts=texts,
+            texts=text_files(texts) if texts else None,
             name=name,
             resume=resume,
             on_progress=on_progress,
@@ -135,6 +136,8 @@ def maps(session: Session, name: Annotated[str | None, Argument(help="List only 
         for each in found
     ]
     session.table(found, ["map", "model", "grid", "inputs", "aliases"], rows)
+    if not found:
+        note("No map is stored yet. Store one with `wordvane map --name`.")
 
 
 @command("show-map", "show-map music --out music.svg --regions 6")
@@ -152,12 +155,9 @@ def locate(session: Session, name: MapArgument, query: Annotated[str, Argument(h
 
 
 @command("delete-map", "delete-map music@1")
-def delete_map(
-    session: Session, name: MapArgument, force: Annotated[bool, Option("--force", help="Even if aliased.")] = False
-) -> None:
+def delete_map(session: Session, name: MapArgument, force: ForceOption = False) -> None:
     """Delete one version of a map, or all of them."""
-    deleted = session.client.delete_map(name, force=force)
-    session.say(deleted, f"Deleted {', '.join(deleted)}.")
+    show_deleted(session, session.client.delete_map(name, force=force))
 
 
 def _show(session: Session, word_map: "WordMap", picture: PictureFlags, *, quiet: bool) -> None:
