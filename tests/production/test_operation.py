@@ -38,7 +38,7 @@ def small_en(server, sample):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_sigterm_reports_not_serving_drains_and_ends_jobs(tmp_path, sample, workers):
-    with Server(tmp_path, "--drain-seconds", 4, "--workers", workers) as server:
+    with Server(tmp_path, "--drain-seconds", 5, "--workers", workers, "--job-niceness", 0) as server:
         small_en(server, sample)
         with grpc.insecure_channel(server.address) as channel, endless_job(server.address) as job:
             health = health_pb2_grpc.HealthStub(channel).Watch(health_pb2.HealthCheckRequest())

@@ -98,6 +98,7 @@ def main() -> None:
         while length := orders.read(LENGTH.size):
             _answer(orders.read(*LENGTH.unpack(length)), server)
             gc.collect()  # unmaps what the job opened, so that a deleted version's space returns
+            gc.freeze()  # what is left is mostly libraries, which the next job should not wait to have walked again
 
 
 if __name__ == "__main__":
