@@ -19,7 +19,7 @@ Reals: TypeAlias = NDArray[np.floating[Any]]
 
 NOISE = 1e-6  # an angle or distance this small comes from rounding to float32
 _SCAN_ERROR = 2e-3  # near zero, the root of float32's precision
-_NUMBERS_A_PART = 1 << 21
+_NUMBERS_A_PART = 1 << 22
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from wordvane_server.core.search.filing import LIST_BITS, widened
 from wordvane_server.core.search.targets import Targets
 
 _LOW_BITS = (1 << LIST_BITS) - 1
-_FIRST_LISTS = 96  # scanning these costs about as much as the rest of one pass
+_FIRST_LISTS = 64  # scanning these costs about as much as the rest of one pass
 _FEWEST_DISTINCT = 14
 _SECOND_TRY = 5  # times the candidates
 _ENTRIES_PER_CANDIDATE = 450  # scanning this many costs several times more than scoring one more candidate

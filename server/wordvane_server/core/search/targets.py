@@ -6,12 +6,11 @@ import faiss
 import numpy as np
 
 from wordvane_server.core.arrays import Floats, Ints, blocks
-from wordvane_server.core.search.threads import CORES, in_threads
+from wordvane_server.core.search.threads import in_threads
 from wordvane_server.core.space import Space
 
-_FEW_DIRECTIONS = 6  # up to here, BLAS spends longer packing a matrix product than computing it
-_CACHED_NUMBERS = 1 << 16  # a block of vectors this size stays in a core's own cache
-_NUMBERS_A_THREAD = 1 << 22  # fewer are not worth starting one for
+_FEW_DIRECTIONS = 8  # up to here, BLAS spends longer packing a matrix product than computing it
+_NUMBERS_A_PART = 1 << 22  # fewer are not worth starting a thread for
 
 
 def cosines(space: Space, directions: Floats, stop: int | None = None) -> Floats:
@@ -20,22 +19,31 @@ def cosines(space: Space, directions: Floats, stop: int | None = None) -> Floats
 
 
 def _cosines(vectors: Floats, scales: Floats, directions: Floats) -> Floats:
-    count, dimensions = vectors.shape
-    if len(directions) > _FEW_DIRECTIONS or vectors.size < 4 * _CACHED_NUMBERS:
+    vectors = np.ascontiguousarray(vectors, np.float32)  # as stored ones are; faiss reads them through a pointer
+    if len(directions) > _FEW_DIRECTIONS:
         return _scaled(directions @ vectors.T, scales)
-    size = _CACHED_NUMBERS // dimensions + 1
-    cosines = np.empty((len(directions), count), np.float32)
+    cosines = np.empty((len(directions), len(vectors)), np.float32)
+    directions = np.ascontiguousarray(directions, np.float32)
+    parts = list(blocks(len(vectors), _NUMBERS_A_PART // vectors.shape[1]))
+    every = np.tile(np.arange(len(directions)), (parts[0].stop if parts else 0, 1))
 
     def fill(part: slice) -> None:
-        # Every direction meets a block while it is in the cache, so memory is read once.
-        stacked = vectors[part].reshape(-1, 1, size, dimensions) @ directions[:, :, None]  # (blocks, few, size, 1)
-        cosines[:, part] = _scaled(stacked.swapaxes(0, 1).reshape(len(directions), -1), scales[part])
+        # Each word meets every direction while it is in the cache, so memory is read once.
+        products = _inner_products(vectors[part], directions, every[: part.stop - part.start])
+        cosines[:, part] = products.T
+        _scaled(cosines[:, part], scales[part])
 
-    whole = count - count % size
-    threads = min(CORES, vectors.size // _NUMBERS_A_THREAD + 1)
-    list(in_threads(fill, list(blocks(whole, size * -(-whole // size // threads)))))
-    cosines[:, whole:] = _scaled(directions @ vectors[whole:].T, scales[whole:])
+    list(in_threads(fill, parts))
     return cosines
+
+
+def _inner_products(left: Floats, right: Floats, rows: Ints) -> Floats:
+    """Each of `left` with its own line of `rows` of `right`. All three are contiguous."""
+    products, pointer = np.empty(rows.shape, np.float32), faiss.swig_ptr
+    faiss.fvec_inner_products_by_idx(  # type: ignore[attr-defined]
+        pointer(products), pointer(left), pointer(right), pointer(rows), left.shape[1], *rows.shape
+    )
+    return products
 
 
 def _scaled(products: Floats, scales: Floats) -> Floats:
@@ -57,11 +65,7 @@ class Targets:
 
     def paired_scores(self, directions: Floats, rows: Ints) -> Floats:
         """Each direction's exact scores for its own line of `rows`; -inf for a row of -1."""
-        scores, pointer = np.empty(rows.shape, np.float32), faiss.swig_ptr
-        faiss.fvec_inner_products_by_idx(  # type: ignore[attr-defined]
-            pointer(scores), pointer(directions), pointer(self.space.vectors), pointer(rows),
-            self.space.dimensions, *rows.shape,
-        )  # fmt: skip
+        scores = _inner_products(directions, self.space.vectors, rows)
         scores[rows < 0] = 0
         scores *= self.space.scales[rows]
         scores = self._adjusted(np.minimum(scores, 1, out=scores), rows)
