@@ -16,6 +16,7 @@ _SEEDING_PER_CLUSTER = 32  # points that its start is chosen from
 _SMALLEST_SAMPLE = 1024
 _RESTART_STEPS = 20
 _REFINING_STEPS = 100
+_SETTLED = 0.001  # once fewer points than this share move, further steps only trade those on the borders
 _SAME = 1e-5  # a squared distance this small, among points of size 1, is rounding noise
 _BLOCK_SCORES = 1 << 20
 
@@ -112,7 +113,7 @@ def _spread_out(points: Floats, clusters: int, random: np.random.Generator) -> F
 
 
 def _refine(points: Floats, centroids: Floats, clusters: int, spherical: bool) -> tuple[Ints, Floats]:
-    """Lloyd's steps until no label changes. faiss would go on splitting clusters of repeated points."""
+    """Lloyd's steps until the labels settle. faiss would go on splitting clusters of repeated points."""
     labels, centroids = _fill(points, centroids, clusters)
     sums = _sums(points, labels, len(centroids)).astype(np.float64)
     for _ in range(_REFINING_STEPS):
@@ -124,7 +125,7 @@ def _refine(points: Floats, centroids: Floats, clusters: int, spherical: bool) -
         moved = np.flatnonzero(nearest != labels)
         sums += _sums(points[moved], nearest[moved], len(means)) - _sums(points[moved], labels[moved], len(means))
         labels, centroids = nearest, means
-        if not len(moved):
+        if len(moved) <= _SETTLED * len(points):
             break
     return labels, centroids
 

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from uuid import uuid4
@@ -60,7 +61,7 @@ class Content:
         """The name without folders and compression: "a.csv" for "x.zip/data/a.csv.gz"."""
         return _COMPRESSED_SUFFIX.sub("", PurePosixPath(self.name).name)
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         """Of the inner name, in lower case, with its dot."""
         return PurePosixPath(self.inner_name).suffix.lower()
