@@ -67,9 +67,12 @@ class Operations:
         Calls take turns over `connections` connections to each address, which spreads them over a server's workers.
         `tls` trusts the public authorities and `tls_ca` a PEM file; a client certificate and key give mutual TLS.
         """
-        addresses = [each.strip() for each in (address.split(",") if isinstance(address, str) else address)]
-        if not addresses or not all(addresses) or connections < 1:
+        given = address.split(",") if isinstance(address, str) else address if isinstance(address, Iterable) else ()
+        addresses = [each.strip() if isinstance(each, str) else "" for each in given]
+        if not addresses or not all(addresses) or not isinstance(connections, int) or connections < 1:
             raise InvalidArgumentError('Give at least one connection, and an address such as "127.0.0.1:50051".')
+        if not all(each is None or (isinstance(each, int | float) and each > 0) for each in (timeout, job_timeout)):
+            raise InvalidArgumentError("A timeout is a number of seconds above zero, or None to wait for ever.")
         if web := next((each for each in addresses if each.startswith(("http://", "https://"))), None):
             raise InvalidArgumentError(f"An address is a host and port, such as {web.partition('//')[2]}, not a URL.")
         if api_key and not (api_key.isascii() and api_key.isprintable()):
@@ -120,6 +123,8 @@ class Operations:
 
         Leaving early, by an exception in a callback or by Ctrl-C, hangs up, which cancels the work.
         """
+        if on_progress is not None and not callable(on_progress):
+            raise InvalidArgumentError("on_progress is a function that is handed each event. Try on_progress=print.")
         method, first = METHODS[type(request)], _encoded(request)
         size = sum(each.size for each in upload) if isinstance(upload, Sequence) else 0
         upload_errors: list[Exception] = []

@@ -177,3 +177,14 @@ def test_the_commands_manage_a_model(cli, toy, tmp_path):
 def test_words_cannot_steer_the_terminal(cli, client, name):
     client.create_model(name, ["\x1b[2J", "two\nlines", "[red]"], np.eye(3))
     assert cli("words", name).out == "\\x1b[2J\ntwo\\nlines\n[red]\n"
+
+
+@pytest.mark.parametrize("options", [{"address": None}, {"address": 50051}, {"timeout": "3"}, {"job_timeout": 0}])
+def test_a_clients_bad_setting_is_explained(options):
+    with pytest.raises(errors.InvalidArgumentError, match=r"address|timeout"):
+        Client(**options)
+
+
+def test_on_progress_must_be_a_function(client, name):
+    with pytest.raises(errors.InvalidArgumentError, match="on_progress=print"):
+        client.create_model(name, WORDS, VECTORS, on_progress=True)
