@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from wordvane_server.core.arrays import unit
 from wordvane_server.core.errors import InvalidArgument
-from wordvane_server.core.search import best_rows, cosines
+from wordvane_server.core.search import Targets
+from wordvane_server.core.search.selection import Selection
 from wordvane_server.core.search_options import SearchOptions
 from wordvane_server.core.space import Space
 
@@ -14,6 +15,11 @@ VECTORS = np.random.default_rng(0).normal(size=(4000, 50)).astype(np.float32)
 VECTORS[::7] = 0
 SPACE = Space.of(WORDS, VECTORS)
 some_words = st.lists(st.sampled_from([*WORDS[:60], "unknown"]), max_size=50).map(tuple)
+
+
+def best_rows(space, values, options, own_rows=(), *, distances=False):
+    selection = Selection(space, options)
+    return selection.best(values[selection.rows], own_rows, distances=distances)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -65,7 +71,7 @@ def test_clean_drops_debris_and_case_variants_and_still_fills_the_limit():
 @pytest.mark.parametrize("count", [1, 3, 20])
 def test_cosines_equal_a_plain_product(count):
     directions = unit(np.random.default_rng(2).normal(size=(count, 50)).astype(np.float32))
-    np.testing.assert_allclose(cosines(SPACE, directions), directions @ unit(VECTORS).T, atol=1e-6)
+    np.testing.assert_allclose(Targets(SPACE).scores(directions, slice(None)), directions @ unit(VECTORS).T, atol=1e-6)
 
 
 @pytest.mark.parametrize("bad", [{"limit": 0}, {"most_frequent": 0}, {"threshold": float("nan")}])

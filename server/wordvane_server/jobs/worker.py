@@ -91,7 +91,7 @@ def _heap_bytes() -> int:
 def main() -> None:
     end_with_parent()
     for module in pkgutil.iter_modules(jobs.__path__):  # warm: a small job pays for no import
-        if module.name != "worker":
+        if module.name not in ("worker", "pool"):  # this module, and the server's side with its asyncio
             importlib.import_module(f"{jobs.__name__}.{module.name}")
     gc.freeze()
     with socket.socket(fileno=int(sys.argv[1])) as server, server.makefile("rb") as orders, suppress(ConnectionError):

@@ -2,7 +2,7 @@
 
 from wordvane_server.core.search.building import build_index
 from wordvane_server.core.search.searcher import Searcher
-from wordvane_server.core.search.selection import Hits, best_rows
-from wordvane_server.core.search.targets import Targets, cosines
+from wordvane_server.core.search.selection import Hits
+from wordvane_server.core.search.targets import Targets
 
-__all__ = ["Hits", "Searcher", "Targets", "best_rows", "build_index", "cosines"]
+__all__ = ["Hits", "Searcher", "Targets", "build_index"]

@@ -116,16 +116,5 @@ def highest(scores: NDArray[np.floating], count: int) -> Ints:
     return places[np.argsort(-scores[places], kind="stable")[:count]]
 
 
-def best_rows(
-    space: Space, values: Floats, options: SearchOptions, own_rows: Sequence[int] = (), *, distances: bool = False
-) -> Hits:
-    """The best words by `values`, which has one for each word (the first `options.most_frequent` are enough).
-
-    Values are similarities, highest first, or with `distances` lowest first. Zero vectors and NaN are never results.
-    """
-    selection = Selection(space, options)
-    return selection.best(values[selection.rows], own_rows, distances=distances)
-
-
 def rows_at(rows: Ints | slice, places: Ints) -> Ints:
     return places + (rows.start or 0) if isinstance(rows, slice) else rows[places]

@@ -13,11 +13,6 @@ _FEW_DIRECTIONS = 8  # up to here, BLAS spends longer packing a matrix product t
 _NUMBERS_A_PART = 1 << 22  # fewer are not worth starting a thread for
 
 
-def cosines(space: Space, directions: Floats, stop: int | None = None) -> Floats:
-    """(directions, words): each unit direction's cosine with the first `stop` words; 0 with a zero vector."""
-    return _cosines(space.vectors[:stop], space.scales[:stop], directions)
-
-
 def _cosines(vectors: Floats, scales: Floats, directions: Floats) -> Floats:
     vectors = np.ascontiguousarray(vectors, np.float32)  # as stored ones are; faiss reads them through a pointer
     if len(directions) > _FEW_DIRECTIONS:
