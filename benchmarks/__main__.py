@@ -23,6 +23,7 @@ def main():
     modules = {name: module for name, module in modules.items() if hasattr(module, "run")}
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__.partition("\n")[0])
     parser.add_argument("vectors", help="any vector file, most frequent word first")
+    parser.add_argument("--words", type=int, help="first cut the file to so many words, or grow it with made-up ones")
     parser.add_argument("--only", nargs="+", choices=modules, default=list(modules), help="default: all")
     for name, module in modules.items():
         if hasattr(module, "add_options"):
@@ -32,6 +33,8 @@ def main():
     print(f"# {Path(options.vectors).name} on {os.cpu_count()} cores, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "data")) as server:
         bench = Bench(options, server, Path(folder))
+        if options.words:
+            bench.resize(options.words)
         for name in options.only:
             bench.heading(name.capitalize(), getattr(modules[name], "COLUMNS", None))
             modules[name].run(bench)

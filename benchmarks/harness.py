@@ -6,6 +6,10 @@ import time
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from benchmarks.resizing import write_resized
+
 
 def timed(function, *args, **kwargs):
     """Seconds and result of one call."""
@@ -43,15 +47,27 @@ class Bench:
     @cached_property
     def keyed_vectors(self):
         """The same vectors in gensim, with their lengths computed."""
-        import numpy as np
         from gensim.models import KeyedVectors
 
-        path = self.scratch / "bench.npy"
-        self.client.export_model(self.model.name, path)
         vectors = KeyedVectors(self.model.dimensions)
-        vectors.add_vectors(self.words, np.load(path))
+        vectors.add_vectors(self.words, self._matrix(self.model.name))
         vectors.fill_norms()
         return vectors
+
+    def _matrix(self, model):
+        path = self.scratch / "matrix.npy"
+        self.client.export_model(model, path)
+        matrix = np.load(path)
+        path.unlink()
+        return matrix
+
+    def resize(self, count):
+        """Go on with a file of `count` words, made from the user's. Call it before anything else."""
+        name = self.client.import_model("original", self.vectors).name
+        self.vectors = self.scratch / f"{count}-words.bin"
+        write_resized(self.vectors, list(self.client.words(name)), self._matrix(name), count)
+        self.client.delete_model(name)
+        print(f"\nResized to {count:,} words.")
 
     def peer(self, module):
         """A peer's module, or None after saying that it is missing."""

@@ -9,11 +9,6 @@ from benchmarks.harness import timed
 from tests.servers import Server
 
 TEXT_WORDS = 50_000
-LARGE = (3_000_000, 300)
-
-
-def add_options(parser):
-    parser.add_argument("--large", action="store_true", help="also import 3,000,000 x 300 (needs 15 GB of disk)")
 
 
 @contextmanager
@@ -60,21 +55,6 @@ def import_alone(bench, path, work):
     )
 
 
-def write_large(path):
-    """word2vec binary with clustered vectors, since an index finds no structure in plain noise."""
-    words, dimensions = LARGE
-    random = np.random.default_rng(0)
-    centers = random.standard_normal((20_000, dimensions), np.float32)
-    block = np.zeros(50_000, [("word", "S9"), ("vector", "<f4", dimensions)])
-    with path.open("wb") as file:
-        file.write(b"%d %d\n" % LARGE)
-        for start in range(0, words, len(block)):
-            block["word"] = [b"w%07d " % row for row in range(start, start + len(block))]
-            noise = random.standard_normal((len(block), dimensions), np.float32)
-            block["vector"] = centers[random.integers(len(centers), size=len(block))] + noise
-            file.write(block.tobytes())
-
-
 def run(bench):
     from gensim.models import KeyedVectors
 
@@ -102,7 +82,3 @@ def run(bench):
     client.delete_model(small)
 
     import_alone(bench, bench.vectors, f"Import {bench.vectors.name}")
-    if bench.options.large:
-        write_large(bench.scratch / "large.bin")
-        import_alone(bench, bench.scratch / "large.bin", "Import synthetic vectors")
-        (bench.scratch / "large.bin").unlink()
