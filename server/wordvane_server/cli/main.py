@@ -21,6 +21,7 @@ from wordvane_server.cli import (
 from wordvane_server.cli.commands import COMMANDS
 from wordvane_server.cli.output import printable
 from wordvane_server.core.errors import UserError
+from wordvane_server.jobs.processes import quiet_threads
 
 _MISUSE = 2  # the exit status for a command line that cannot be parsed
 _SECTIONS = (demo, serve, transfer, training, lookups, exploration, translation, maps, clusters, models)
@@ -70,6 +71,7 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    quiet_threads()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks some of the users' letters
     try:

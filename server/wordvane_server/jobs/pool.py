@@ -24,15 +24,13 @@ from wordvane_server.jobs.slots import Slots
 T = TypeVar("T")
 
 _QUIET_SECONDS = 5  # after which the last progress is repeated, so that no proxy takes the stream for dead
-# By default BLAS and OpenMP each spin between calls, on the cores that the other, and lookups, are waiting for.
-_ENVIRONMENT = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "20"}
 
 
 class _Process:
     def __init__(self, niceness: int) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:
-            self.child = start_child(worker.__name__, sockets=[theirs.fileno()], environment=_ENVIRONMENT)
+            self.child = start_child(worker.__name__, sockets=[theirs.fileno()])
         with suppress(OSError):  # it already runs at a lower priority
             os.setpriority(os.PRIO_PGRP, self.child.pid, niceness)
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None

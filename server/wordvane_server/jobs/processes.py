@@ -5,14 +5,19 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 _KEYS = ("WORDVANE_API_KEY", "WORDVANE_READ_KEYS")  # jobs parse users' files, and have no use for them
+# By default BLAS and OpenMP each spin between calls, on the cores that the other, and lookups, are waiting for.
+_QUIET_THREADS = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "20"}
 
 
-def start_child(
-    module: str, *, sockets: Sequence[int] = (), environment: Mapping[str, str] | None = None
-) -> subprocess.Popen[bytes]:
+def quiet_threads() -> None:
+    """Do for this process what `start_child` does for others. It must come before NumPy and faiss are imported."""
+    os.environ.update(_QUIET_THREADS | os.environ)
+
+
+def start_child(module: str, *, sockets: Sequence[int] = ()) -> subprocess.Popen[bytes]:
     """Run a module, with the sockets' numbers as its arguments.
 
     A fork is unsafe once gRPC or OpenMP has run, and `multiprocessing` would import an embedding script again.
@@ -22,7 +27,7 @@ def start_child(
         stdin=subprocess.PIPE,  # the lifeline
         stdout=subprocess.DEVNULL,
         pass_fds=sockets,
-        env={**(environment or {}), **{name: value for name, value in os.environ.items() if name not in _KEYS}},
+        env=_QUIET_THREADS | {name: value for name, value in os.environ.items() if name not in _KEYS},
         process_group=0,  # so that Ctrl-C reaches only the parent, and a kill reaches the child's own children
     )
 
