@@ -23,11 +23,11 @@ def lengths(vectors: Floats) -> Floats:
     return result.reshape(vectors.shape[:-1])
 
 
-def unit(vectors: Floats) -> Floats:
-    """A copy scaled to unit length along the last axis. Zero vectors stay zero."""
+def unit(vectors: Floats, out: Floats | None = None) -> Floats:
+    """A copy, or `out`, scaled to unit length along the last axis. Zero vectors stay zero."""
     size = lengths(vectors)[..., None]
     size[size == 0] = 1
-    scaled: Floats = vectors / size
+    scaled: Floats = np.divide(vectors, size, out=out)
     return scaled
 
 

@@ -1,5 +1,7 @@
 """k-means on faiss: greedy k-means++ starts, restarts on a sample, then the best one refined on every point."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -19,6 +21,8 @@ _REFINING_STEPS = 100
 _SETTLED = 0.001  # once fewer points than this share move, further steps only trade those on the borders
 _SAME = 1e-5  # a squared distance this small, among points of size 1, is rounding noise
 _BLOCK_SCORES = 1 << 20
+_FEW_CLUSTERS = 32
+_BLAS_THRESHOLD: int = faiss.cvar.distance_compute_blas_threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,7 @@ def kmeans(points: Floats, clusters: int, *, metric: Metric = "cosine", restarts
         points /= scale
     random = np.random.default_rng(seed)
     tries = (_restart(points, clusters, spherical, random) for _ in range(restarts))
-    best = min(tries, key=lambda centroids: assign(points, centroids)[1].sum(dtype=np.float64))
+    best = max(tries, key=lambda centroids: _nearest(points, centroids)[1].sum(dtype=np.float64))
     labels, centroids = _refine(points, best, clusters, spherical)
     inertia = sum(
         np.square(points[block] - centroids[labels[block]]).sum(dtype=np.float64) for block in blocks(len(points), 1024)
@@ -58,14 +62,20 @@ def kmeans(points: Floats, clusters: int, *, metric: Metric = "cosine", restarts
 
 def assign(points: Floats, centroids: Floats) -> tuple[Ints, Floats]:
     """Each point's nearest centroid, and its squared distance."""
-    labels, distances = np.empty(len(points), np.int64), np.einsum("ij,ij->i", points, points)
-    halves = np.einsum("ij,ij->i", centroids, centroids) / 2
+    labels, closeness = _nearest(points, centroids)
+    return labels, np.maximum(np.vecdot(points, points) - 2 * closeness, 0)
+
+
+def _nearest(points: Floats, centroids: Floats) -> tuple[Ints, Floats]:
+    """Each point's nearest centroid c, and x . c - c . c / 2, which is highest for that one."""
+    labels, closeness = np.empty(len(points), np.int64), np.empty(len(points), np.float32)
+    halves = np.vecdot(centroids, centroids) / 2
     for block in blocks(len(points), _BLOCK_SCORES // len(centroids)):
         scores = points[block] @ centroids.T
         scores -= halves
         labels[block] = scores.argmax(axis=1)
-        distances[block] -= 2 * scores[np.arange(len(scores)), labels[block]]
-    return labels, np.maximum(distances, 0)
+        closeness[block] = scores[np.arange(len(scores)), labels[block]]
+    return labels, closeness
 
 
 def largest_first(labels: Ints) -> Ints:
@@ -90,8 +100,19 @@ def _restart(points: Floats, clusters: int, spherical: bool, random: np.random.G
         min_points_per_centroid=1,  # more makes faiss warn on standard error
         max_points_per_centroid=len(sample),
     )
-    trainer.train(sample, init_centroids=start)
+    with _faiss_kernel_for(len(start)):
+        trainer.train(sample, init_centroids=start)
     return np.asarray(trainer.centroids)
+
+
+@contextmanager
+def _faiss_kernel_for(clusters: int) -> Iterator[None]:
+    """For few clusters faiss's own loop matches its BLAS, and takes half the time on CPUs newer than that BLAS."""
+    faiss.cvar.distance_compute_blas_threshold = 1 << 30 if clusters <= _FEW_CLUSTERS else _BLAS_THRESHOLD
+    try:
+        yield
+    finally:
+        faiss.cvar.distance_compute_blas_threshold = _BLAS_THRESHOLD
 
 
 def _spread_out(points: Floats, clusters: int, random: np.random.Generator) -> Floats:
@@ -119,7 +140,7 @@ def _refine(points: Floats, centroids: Floats, clusters: int, spherical: bool) -
     for _ in range(_REFINING_STEPS):
         means = (sums / np.bincount(labels)[:, None]).astype(np.float32)
         means = unit(means) if spherical else means
-        nearest = assign(points, means)[0]
+        nearest = _nearest(points, means)[0]
         if not np.bincount(nearest, minlength=len(means)).all():
             break
         moved = np.flatnonzero(nearest != labels)

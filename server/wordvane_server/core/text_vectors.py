@@ -5,8 +5,9 @@ A token that the model lacks gets a vector from subwords where the model has the
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, count
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -21,15 +22,17 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 Pooling: TypeAlias = Literal["mean", "sif"]
+Find: TypeAlias = Callable[[str], int | None]
 
 _BLOCK_TEXTS = 8192
 _BLOCK_CHARACTERS = 2_000_000
+_REMEMBERED_TOKENS = 50_000
 
 
 def text_vector(space: Space, text: str, pooling: Pooling) -> tuple[Floats | None, list[int], list[str]]:
     """The vector (None without a known token), the rows of the distinct known tokens, and the distinct unknown ones."""
     tokens = Counter(space.tokenizer.tokens(text))
-    lexicon = _look_up(space, list(tokens))
+    lexicon = _look_up(space, list(tokens), space.vocabulary.find)
     if not lexicon.used:
         return None, [], lexicon.unknown
     occurrences = list(tokens.values())
@@ -53,26 +56,26 @@ def text_vectors(space: Space, texts: Sequence[str], pooling: Pooling) -> tuple[
     vectors = np.empty((len(texts), space.dimensions), np.float32)
     known = np.empty(len(texts), np.bool_)
     start = 0
-    for block in text_blocks(texts):
-        bags = Bags.of(space, block)
-        rows = slice(start, start + len(block))
+    for bags in bag_blocks(space, texts):
+        rows = slice(start, start + len(bags.known))
         vectors[rows], known[rows] = bags.vectors(space, pooling), bags.known
         start = rows.stop
     return vectors, known
 
 
-def text_blocks(texts: Iterable[str]) -> Iterator[list[str]]:
+def bag_blocks(space: Space, texts: Iterable[str]) -> Iterator["Bags"]:
     """Consecutive texts, few enough to tokenize at once whether they are phrases or books."""
+    find = lru_cache(_REMEMBERED_TOKENS)(space.vocabulary.find)  # every block has much the same words
     block: list[str] = []
     characters = 0
     for text in texts:
         block.append(text)
         characters += len(text)
         if len(block) == _BLOCK_TEXTS or characters >= _BLOCK_CHARACTERS:
-            yield block
+            yield Bags.of(space, block, find)
             block, characters = [], 0
     if block:
-        yield block
+        yield Bags.of(space, block, find)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +88,7 @@ class Bags:
     skipped: dict[str, int]  # occurrences of each token that has no vector
 
     @classmethod
-    def of(cls, space: Space, texts: Sequence[str]) -> "Bags":
+    def of(cls, space: Space, texts: Sequence[str], find: Find) -> "Bags":
         from scipy.sparse import csr_array
 
         split = list(map(space.tokenizer.tokens, texts))
@@ -93,7 +96,7 @@ class Bags:
         columns: dict[str, int] = defaultdict(count().__next__)
         indices = np.fromiter(map(columns.__getitem__, chain.from_iterable(split)), np.int32, ends[-1])
         totals = np.bincount(indices).tolist()
-        lexicon = _look_up(space, list(columns))
+        lexicon = _look_up(space, list(columns), find)
         counts = csr_array((np.ones(len(indices), np.float32), indices, ends), shape=(len(texts), len(columns)))
         counts.sum_duplicates()
         skipped = {token: totals[columns[token]] for token in lexicon.unknown}
@@ -130,11 +133,11 @@ class _Lexicon:
     unknown: list[str]
 
 
-def _look_up(space: Space, tokens: list[str]) -> _Lexicon:
+def _look_up(space: Space, tokens: list[str], find: Find) -> _Lexicon:
     lexicon = _Lexicon([], [], [], [])
     built_positions = []
     for position, token in enumerate(tokens):
-        if (row := space.vocabulary.find(token)) is not None:
+        if (row := find(token)) is not None:
             if space.scales[row]:
                 lexicon.used.append(position)
                 lexicon.rows.append(row)

@@ -16,7 +16,7 @@ from wordvane_server.core.errors import InvalidArgument, UnknownWord, listed
 from wordvane_server.core.progress import Progress, Work
 from wordvane_server.core.query import Query, Reading, embed, name_of
 from wordvane_server.core.space import Space
-from wordvane_server.core.text_vectors import Bags, Pooling, text_blocks
+from wordvane_server.core.text_vectors import Pooling, bag_blocks
 from wordvane_server.formats.texts import Text, TextFormat, TextReader
 from wordvane_server.formats.word_lists import read_word_list
 from wordvane_server.jobs.job import Job
@@ -146,10 +146,9 @@ def read_items(job: Job, source: ItemSource, upload: Uploaded, *, directed: bool
 def read_texts(job: Job, space: Space, reader: TextReader, texts: Iterable[Text], pooling: Pooling) -> Work[Items]:
     items = Items(job.scratch)
     origins, contents = tee(texts)
-    for block in text_blocks("" if (each := joined(text.content)) in _MISSING else each for text in contents):
-        bags = Bags.of(space, block)
+    for bags in bag_blocks(space, ("" if (each := joined(text.content)) in _MISSING else each for text in contents)):
         vectors = bags.vectors(space, pooling)
-        items.add([next(origins) for _ in block], vectors, lengths(vectors) > 0)
+        items.add(list(islice(origins, len(vectors))), vectors, lengths(vectors) > 0)
         items.used_rows.update(bags.occurrences())
         items.skipped.update(bags.skipped)
         if len(items.skipped) > 2 * _SKIPPED_COUNTED:

@@ -52,14 +52,15 @@ def group(items: Prepared, settings: ClusterSettings, seed: int, limits: Limits)
         )
     fitted = items.sample(max(_FITTED_ITEMS, _FITTED_PER_CLUSTER * (settings.clusters or 0)), seed)
     limits.check("max_job_memory", 16 * len(fitted) * items.dimensions, "bytes of memory", "Use shorter vectors")
+    sample = items[fitted]
     if len(fitted) == len(items):
-        items = Prepared(items[:], False, None)  # they fit in memory, so are prepared only once
+        items = Prepared(sample, False, None)  # they fit in memory, so are prepared only once
     judged = items.sample(_SILHOUETTE_ITEMS, seed)
     silhouette = Silhouette(items[judged], settings.metric)
     count = settings.clusters or (yield from _best_count(items[judged], silhouette, settings.metric, seed))
 
     yield Progress("clustering")
-    partition = kmeans(items[fitted], count, metric=settings.metric, restarts=settings.restarts, seed=seed)
+    partition = kmeans(sample, count, metric=settings.metric, restarts=settings.restarts, seed=seed)
     centroids, labels, distances = partition.centroids, np.empty(len(items), np.int64), np.empty(len(items))
     origin = centroids.mean(axis=0)  # inner products lose their precision far from it
     for block in items.blocks():

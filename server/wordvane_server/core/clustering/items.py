@@ -34,7 +34,7 @@ class Prepared:
         if self.mean is None:
             return points
         points -= self.mean
-        return unit(points)
+        return unit(points, out=points)
 
     @property
     def dimensions(self) -> int:
