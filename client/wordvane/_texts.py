@@ -15,7 +15,7 @@ from wordvane.v1 import texts_pb2 as pb
 Texts: TypeAlias = FilePath | Iterable[os.PathLike[str]] | Iterable[str] | Iterable[Iterable[str]]
 TextLayout: TypeAlias = Literal["lines", "table", "json-lines", "documents"]
 
-_RECORD_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson"}
+_RECORD_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson"}
 
 
 def text_upload(
@@ -88,7 +88,7 @@ def _files(path: Path) -> list[tuple[Path, str]]:
     files = []
     for folder, subfolders, names in os.walk(path, onerror=unreadable):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
-        files += [Path(folder, name) for name in names if not name.startswith(".") and name != "Thumbs.db"]
+        files += [Path(folder, name) for name in names if not name.startswith((".", "~$")) and name != "Thumbs.db"]
     if not files:
         raise InvalidFileError(f"The folder {path} holds no files. Check the path.")
     return [(file, file.relative_to(path).as_posix()) for file in sorted(files)]

@@ -169,7 +169,7 @@ def test_labels_go_beside_the_sheets_own_columns(cli, en, tmp_path):
         header, *written = csv.reader(file, delimiter=";")
     assert header == ["Key", "Why?", "'=Net", "cluster", "cluster_name"]
     assert [row[:4] for row in written] == [[*row, str(label)] for row, label in zip(rows, SPLIT, strict=True)]
-    assert "one CSV or TSV file" in cli("cluster", en, tmp_path, "--keep-columns").err
+    assert "one CSV, TSV or Excel file" in cli("cluster", en, tmp_path, "--keep-columns").err
 
 
 def test_a_picture_takes_a_title(cli, en, tmp_path):

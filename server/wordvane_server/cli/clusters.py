@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 HEADING = "Cluster texts"
 
-_TEXTS = Argument(metavar="TEXTS", help="Files of lines, CSV or JSON Lines, or a folder; - is standard input.")
+_TEXTS = Argument(metavar="TEXTS", help="Files of lines, CSV, Excel or JSON Lines, or a folder; - is standard input.")
 _Files = Annotated[list[Path] | None, _TEXTS]
 _Pooling = Annotated[Literal["mean", "sif"] | None, Option(help="How a text's words are combined. Default: sif.")]
 _Method = Annotated[Literal["tsne", "pca"], Option(help="How a picture is laid out.")]

@@ -18,7 +18,9 @@ class SourceTable:
         from wordvane_server.formats.tables import delimiter_of
         from wordvane_server.formats.texts import TextFormat, layout_of, sheet_of
 
-        refusal = InvalidArgument("--keep-columns copies the columns of one CSV or TSV file. Give one, or drop it.")
+        refusal = InvalidArgument(
+            "--keep-columns copies the columns of one CSV, TSV or Excel file. Give one, or drop it."
+        )
         if len(files) != 1 or not files[0].is_file():
             raise refusal
         file, text_format, limits = UserFile(files[0].name, files[0]), TextFormat(**reading.keywords), Limits()

@@ -17,14 +17,16 @@ def text_files(paths: list[Path]) -> list[Path]:
 @dataclass
 class TextFlags:
     column: Annotated[
-        str | None, Option(metavar="NAME|N", help="The texts' CSV column or JSON field: a name, or a number from 1.")
+        str | None, Option(metavar="NAME|N", help="The texts' column or JSON field: a name, or a number from 1.")
     ] = None
     layout: Annotated[
         Literal["lines", "table", "json-lines", "documents"] | None,
         Option(help="Where each text ends. Default: by the file's name."),
     ] = None
     encoding: EncodingOption = None
-    member: Annotated[str | None, Option(metavar="NAME", help="Read only this file of an archive.")] = None
+    member: Annotated[str | None, Option(metavar="NAME", help="Read only this file of an archive, or this sheet.")] = (
+        None
+    )
     header: Annotated[bool | None, Option(help="Whether a table's first row names its columns.")] = None
     delimiter: Annotated[str | None, Option(metavar="CHAR", help="Between a table's cells, if not found.")] = None
 

@@ -1,4 +1,7 @@
-"""Users' uploads as byte streams, through gz, bz2, xz, zip and tar. The bytes decide, never the name."""
+"""Users' uploads as byte streams, through gz, bz2, xz, zip and tar. The bytes decide, never the name.
+
+An Excel workbook is an archive whose members are its sheets.
+"""
 
 import bz2
 import gzip
@@ -20,6 +23,7 @@ from uuid import uuid4
 from wordvane_server.core.errors import InvalidFile, LimitExceeded, listed, quoted
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.progress import Progress
+from wordvane_server.formats.workbooks import SheetText, is_workbook, sheets
 
 _BUFFER = 1 << 20
 _HEAD_BYTES = 1 << 16  # what `peek` shows of a stream that has not been read
@@ -55,6 +59,7 @@ class Content:
     stream: io.BufferedReader  # seekable only if `path` is set
     path: Path | None  # set when these very bytes lie on disk
     _upload: "_Upload"
+    is_sheet: bool = False  # of a workbook: UTF-8, with tabs between its cells
 
     @property
     def inner_name(self) -> str:
@@ -64,7 +69,7 @@ class Content:
     @cached_property
     def suffix(self) -> str:
         """Of the inner name, in lower case, with its dot."""
-        return PurePosixPath(self.inner_name).suffix.lower()
+        return ".tsv" if self.is_sheet else PurePosixPath(self.inner_name).suffix.lower()
 
     def progress(self, phase: str = "reading") -> Progress:
         """In bytes of the upload."""
@@ -107,7 +112,9 @@ def contents(file: UserFile, limits: Limits) -> Generator[Content, None, None]:
             yield Content(file.name, None, stream, file.path if stream is raw else None, upload)
             return
         for name, packed in members:
-            if not _SYSTEM_FILE.search(name):
+            if isinstance(packed, SheetText):
+                yield Content(f"{file.name}/{name}", name, upload.guarded(packed), None, upload, is_sheet=True)
+            elif not _SYSTEM_FILE.search(name):
                 yield Content(f"{file.name}/{name}", name, upload.decompressed(upload.guarded(packed)), None, upload)
 
 
@@ -132,16 +139,17 @@ def _choose(file: UserFile, names: list[str] | None, member: str | None) -> str 
             raise InvalidFile(f"{file.name} is not a zip or tar archive, so it has no members. Leave out `member`.")
         return None
     if not names:
-        raise InvalidFile(f"{file.name}: the archive is empty. Download or pack it again.")
+        raise InvalidFile(f"{file.name}: the archive or workbook is empty. Download or save it again.")
     if member is None:
         matches = without_paperwork(names)
     else:
         matches = [member] if member in names else [name for name in names if name.endswith("/" + member)]
     if len(matches) == 1:
         return matches[0]
-    problem = "holds several files" if matches else f"has no member {quoted(member or '')}; it holds"
+    problem = "holds several files or sheets" if matches else f"has no member {quoted(member or '')}; it holds"
     raise InvalidFile(
-        f"{file.name} {problem}: {listed(matches or names, 20)}. Choose one with `member` (--member NAME)."
+        f"{file.name} {problem}: {listed(matches or names, 20)}. "
+        "Choose one with `member` (--member NAME), or save it alone."
     )
 
 
@@ -169,7 +177,7 @@ class _Upload:
         self._unpacked.clear()
         return self.guarded(opener(stream), layer=0)
 
-    def guarded(self, source: IO[bytes], layer: int = 1) -> io.BufferedReader:
+    def guarded(self, source: IO[bytes] | SheetText, layer: int = 1) -> io.BufferedReader:
         def read(size: int) -> bytes:
             with self.naming_damage():
                 data = source.read(size)
@@ -210,12 +218,15 @@ class _Reader(io.RawIOBase):
         return len(data)
 
 
-def _zip_members(upload: _Upload) -> Iterator[tuple[str, IO[bytes]]]:
+def _zip_members(upload: _Upload) -> Iterator[tuple[str, IO[bytes] | SheetText]]:
     try:
         with upload.naming_damage(), zipfile.ZipFile(upload.raw) as archive:
-            if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
-                raise InvalidFile(f"{upload.name} is an office document. Save it as CSV or plain text, in UTF-8.")
             upload.check(sum(entry.file_size for entry in archive.infolist()), upload.size)
+            if is_workbook(archive.namelist()):
+                yield from sheets(upload.raw, upload.name)
+                return
+            if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+                raise InvalidFile(f"{upload.name} is an office document. Save it as .xlsx, CSV or plain text.")
             for entry in archive.infolist():
                 if not entry.filename.endswith("/"):
                     with archive.open(entry) as member:

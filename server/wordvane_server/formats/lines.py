@@ -13,6 +13,7 @@ _BLOCK_BYTES = 1 << 18
 
 def text_blocks(content: Content, encoding: str | None) -> Iterator[str]:
     """The text in pieces of any length, without a byte-order mark, and with a line feed for every line end."""
+    encoding = None if content.is_sheet else encoding
     decoder = io.IncrementalNewlineDecoder(decoder_for(encoding or "utf-8"), translate=True)
     line = 1
     data = b"unread"

@@ -57,7 +57,9 @@ def _opened(
     content: Content, limits: Limits, encoding: str | None, delimiter: str | None, columns: int
 ) -> tuple[str | None, list[tuple[int, str]], Iterator[tuple[int, str]]]:
     """The delimiter, the first lines, and the rest."""
-    if delimiter is not None:
+    if content.is_sheet:
+        delimiter = "\t"
+    elif delimiter is not None:
         delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter
         if len(delimiter) != 1 or delimiter in '"\r\n':
             raise InvalidArgument(f"The delimiter {quoted(delimiter)} cannot be used. Give one character, or 'tab'.")

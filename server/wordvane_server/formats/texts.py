@@ -33,6 +33,7 @@ _LAYOUTS: dict[str, Layout] = {
     ".ndjson": "json-lines",
     ".json": "json-lines",
 }
+_WORKBOOKS = (".xlsx", ".xlsm")
 _LONG_LINE = 100_000  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -96,7 +97,7 @@ class TextReader:
             self._finished_bytes += file.path.stat().st_size
 
     def _members(self, file: UserFile) -> Iterator[Content]:
-        if self._format.member is not None:
+        if self._format.member is not None or file.name.lower().endswith(_WORKBOOKS):  # sheets rarely belong together
             with unpacked(file, self._limits, self._format.member) as content:
                 yield content
             return
