@@ -226,3 +226,18 @@ def test_a_lost_catalog_is_reported_rather_than_started_afresh(tmp_path):
     (tmp_path / "catalog.json").unlink()
     with pytest.raises(DataLoss, match=r"no catalog\.json"):
         publish(Store(Location(str(tmp_path)).backend()))
+
+
+def test_a_copy_that_keeps_leaving_the_cache_is_not_taken_for_damage(open_store, monkeypatch):
+    store = open_store()
+    publish(store, value=7)
+    fetch, evictions = store.backend.fetch, iter(range(3))
+
+    def fetch_and_lose(folder, label):
+        path = fetch(folder, label)
+        if next(evictions, None) is not None:
+            store.backend.discard_copy(folder)
+        return path
+
+    monkeypatch.setattr(store.backend, "fetch", fetch_and_lose)
+    assert value_of(store, "m") == 7

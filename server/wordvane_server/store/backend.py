@@ -36,7 +36,7 @@ class Backend(Protocol):
         """One small file of a version. Raises FileNotFoundError."""
 
     def fetch(self, folder: str, label: str) -> Path:
-        """A version as a local folder, ready to map. `label` names it in errors."""
+        """A version as a local folder that exists, ready to map. `label` names it in errors."""
 
     def original(self, folder: str, label: str) -> AbstractContextManager[Path]:
         """Like `fetch`, but it neither uses nor changes a cached copy."""

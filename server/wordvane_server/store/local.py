@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
-from wordvane_server.store.bundle import sync
+from wordvane_server.store.bundle import damaged, sync
 from wordvane_server.store.locks import locked
 from wordvane_server.store.staging import Staging
 
@@ -74,7 +74,9 @@ class LocalBackend:
         return (self._versions / folder / file).read_bytes()
 
     def fetch(self, folder: str, label: str) -> Path:
-        return self._versions / folder
+        if not (path := self._versions / folder).is_dir():
+            raise damaged(label, "its folder is missing")
+        return path
 
     def original(self, folder: str, label: str) -> AbstractContextManager[Path]:
         return nullcontext(self._versions / folder)

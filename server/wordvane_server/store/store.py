@@ -121,11 +121,13 @@ class Store:
         failed = None
         while True:
             version, catalog = self.resolve(kind, reference)
-            entry = catalog.entry(version)
+            entry, folder = catalog.entry(version), None
             try:
                 folder = self.backend.fetch(entry.folder, label(version))
                 return version, entry, Bundle(folder, label(version), entry.sha256)
             except DataLoss:
+                if folder and not folder.exists():  # other downloads pushed it out of the cache, or it was just deleted
+                    continue
                 if failed == (failed := version):
                     raise
                 self.backend.discard_copy(entry.folder)
