@@ -1,4 +1,5 @@
 import asyncio
+import io
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -172,6 +173,20 @@ def test_the_commands_manage_a_model(cli, toy, tmp_path):
     assert cli("unalias", f"{toy}@prod").status == 0
     assert cli("prune", toy, "--keep", 1, "--json").json == {"deleted": [f"{toy}@1"]}
     assert cli("delete", toy).out == f"Deleted {toy}@2.\n"
+
+
+@pytest.mark.parametrize(("answer", "status", "left"), [("\n", 1, 2), ("y\n", 0, 0)])
+def test_a_person_is_asked_before_several_versions_go(cli, client, name, monkeypatch, answer, status, left):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    for _ in range(2):
+        client.create_model(name, WORDS, VECTORS)
+    monkeypatch.setattr("sys.stdin", Terminal(answer))
+    run = cli("delete", name)
+    assert f"Delete all 2 versions of {name}? The newest alone is {name}@2." in run.err
+    assert (run.status, sum(each.name == name for each in client.models())) == (status, left)
 
 
 def test_words_cannot_steer_the_terminal(cli, client, name):

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from wordvane_server.cli.commands import command
 from wordvane_server.cli.expressions import parse_query
-from wordvane_server.cli.models import ForceOption, show_deleted
+from wordvane_server.cli.models import ForceOption, confirm_deleting, show_deleted
 from wordvane_server.cli.output import note, print_json, print_table, progress_bar, warn
 from wordvane_server.cli.session import Session
 from wordvane_server.cli.texts import TextFlags, text_files
@@ -157,6 +157,7 @@ def locate(session: Session, name: MapArgument, query: Annotated[str, Argument(h
 @command("delete-map", "delete-map music@1")
 def delete_map(session: Session, name: MapArgument, force: ForceOption = False) -> None:
     """Delete one version of a map, or all of them."""
+    confirm_deleting(name, session.client.maps, force)
     show_deleted(session, session.client.delete_map(name, force=force))
 
 

@@ -1,10 +1,11 @@
 """Commands that list, edit and remove what is stored."""
 
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
 
 from wordvane_server.cli.commands import command
 from wordvane_server.cli.output import note, print_json, printable, progress_bar, warn
@@ -20,13 +21,20 @@ KindOption = Annotated[Literal["model", "map", "translator"], Option(help="What 
 ExpectedOption = Annotated[
     int | None, Option(metavar="N", help="Fail unless the alias now points at this version; 0 expects a new alias.")
 ]
-ForceOption = Annotated[bool, Option("--force", help="Delete it even if something uses it.")]
+ForceOption = Annotated[bool, Option("--force", help="Delete it even if something uses it, and do not ask.")]
 
 
 def show_published(session: Session, model: "ModelInfo") -> None:
     """What every command that makes a model ends with."""
     warn(model.warnings)
     session.say(model, f"Published {model.reference}: {model.word_count:,} words, {model.dimensions:,} dimensions.")
+
+
+def confirm_deleting(reference: str, versions: Callable[[str], Sequence[Any]], force: bool) -> None:
+    """A bare name means the newest version in every other command, so ask a person who is about to lose them all."""
+    if not force and "@" not in reference and sys.stdin.isatty() and len(found := versions(reference)) > 1:
+        question = f"Delete all {len(found):,} versions of {reference}? The newest alone is {found[-1].reference}."
+        confirm(question, abort=True, err=True)
 
 
 def show_deleted(session: Session, deleted: list[str]) -> None:
@@ -132,6 +140,7 @@ def unalias(
 @command("delete", "delete news@3", "delete news --force")
 def delete(session: Session, model: ModelArgument, force: ForceOption = False) -> None:
     """Delete one version of a model, or all of them."""
+    confirm_deleting(model, session.client.models, force)
     show_deleted(session, session.client.delete_model(model, force=force))
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from wordvane_server.cli.commands import command
 from wordvane_server.cli.lookups import QueryFlags
-from wordvane_server.cli.models import ForceOption, show_deleted, show_published
+from wordvane_server.cli.models import ForceOption, confirm_deleting, show_deleted, show_published
 from wordvane_server.cli.output import note, progress_bar, warn
 from wordvane_server.cli.searching import SearchFlags, show_batch, show_neighbors
 from wordvane_server.cli.session import Session
@@ -162,6 +162,7 @@ def publish_aligned(
 @command("delete-translator", "delete-translator en-de@1", "delete-translator en-de")
 def delete_translator(session: Session, translator: TranslatorArgument, force: ForceOption = False) -> None:
     """Delete one version of a translator, or all of them."""
+    confirm_deleting(translator, session.client.translators, force)
     show_deleted(session, session.client.delete_translator(translator, force=force))
 
 
