@@ -172,6 +172,19 @@ def test_labels_go_beside_the_sheets_own_columns(cli, en, tmp_path):
     assert "one CSV, TSV or Excel file" in cli("cluster", en, tmp_path, "--keep-columns").err
 
 
+def test_the_commands_take_a_vector_file_without_a_model(cli, tmp_path):
+    (source := tmp_path / "rows.csv").write_text("name,x,y\na,1,0\nb,1,0.1\nc,0.9,0\nd,0,1\ne,0.1,1\n")
+    assert cli("cluster", "--vectors", source, "-k", 2, "--json").json["labels"] == [0, 0, 0, 1, 1]
+    assert [each["text"] for each in cli("project", "--vectors", source, "--method", "pca", "--json").json] == [
+        *"abcde"
+    ]
+    found = cli("map", "--vectors", source, "--rows", 1, "--columns", 2, "--json").json
+    assert found["words"] == [*"abcde"]
+    assert found["cells"][0] == found["cells"][2] != found["cells"][3]
+    assert "also the input" in cli("cluster", "--vectors", source, "--out", source).err
+    assert "Name a model" in cli("cluster").err
+
+
 def test_a_picture_takes_a_title(cli, en, tmp_path):
     cli("project", en, "--most-frequent", 9, "--method", "pca", "--title", "Nine words", "--out", tmp_path / "a.html")
     assert "<title>Nine words" in (tmp_path / "a.html").read_text()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from wordvane_server.cli.commands import command
+from wordvane_server.cli.labelled import VectorsOption, labelled_vectors
 from wordvane_server.cli.output import note, print_json, printable, progress_bar, warn
 from wordvane_server.cli.searching import ModelArgument
 from wordvane_server.cli.session import Session
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 HEADING = "Cluster texts"
 
 _TEXTS = Argument(metavar="TEXTS", help="Files of lines, CSV, Excel or JSON Lines, or a folder; - is standard input.")
+_Model = Annotated[str | None, Argument(help="NAME, NAME@VERSION or NAME@ALIAS. Optional with --vectors.")]
 _Files = Annotated[list[Path] | None, _TEXTS]
 _Pooling = Annotated[Literal["mean", "sif"] | None, Option(help="How a text's words are combined. Default: sif.")]
 _Method = Annotated[Literal["tsne", "pca"], Option(help="How a picture is laid out.")]
@@ -31,6 +33,7 @@ _SHOWN_EXAMPLES = 3
 class ItemFlags:
     words: Annotated[Path | None, Option(metavar="FILE", help="Use this word list instead of texts.")] = None
     most_frequent: Annotated[int | None, Option(metavar="N", help="Use the first N words of the model or list.")] = None
+    vectors: VectorsOption = None
     pooling: _Pooling = None
     center: Annotated[bool | None, Option(help="Remove what all items share. Default: for texts by sif.")] = None
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 0
@@ -40,12 +43,13 @@ class ItemFlags:
     projector: Annotated[Path | None, Option(metavar="X.vectors.tsv", help="Write TensorFlow Projector files.")] = None
 
     def keywords(self, files: list[Path] | None, reading: TextFlags) -> dict[str, Any]:
-        if bool(files) == (self.words is not None or self.most_frequent is not None):
+        if bool(files) == any(each is not None for each in (self.words, self.most_frequent, self.vectors)):
             raise InvalidArgument(
                 "Name a model and then files of texts, as in `wordvane cluster en texts.txt`. "
-                "For words, give --words FILE or --most-frequent N instead of the files."
+                "Instead of the files, you may give --words FILE, --most-frequent N or --vectors FILE."
             )
-        return {"texts": text_files(files) if files else None, **vars(self), **reading.keywords}
+        given = {"texts": text_files(files) if files else None, **vars(self), **reading.keywords}
+        return given | labelled_vectors(self.vectors, reading.encoding, reading.member)
 
 
 @dataclass
@@ -106,7 +110,7 @@ def cluster(
     items: ItemFlags,
     figure: FigureFlags,
     reading: TextFlags,
-    model: ModelArgument,
+    model: _Model = None,
     files: _Files = None,
     clusters: Annotated[
         int | None, Option("--clusters", "-k", metavar="N", help="Default: the best silhouette.")
@@ -122,7 +126,7 @@ def cluster(
     projection: _Method = "tsne",
 ) -> None:
     """Group texts or words by topic, and describe each group."""
-    drawn = _check_outputs(out or [], [*(files or ()), items.words])
+    drawn = _check_outputs(out or [], [*(files or ()), items.words, items.vectors])
     table = SourceTable(files or [], reading) if keep_columns else None
     with progress_bar() as on_progress:
         result = session.client.cluster(
@@ -171,14 +175,14 @@ def project(
     items: ItemFlags,
     figure: FigureFlags,
     reading: TextFlags,
-    model: ModelArgument,
+    model: _Model = None,
     files: _Files = None,
     out: Annotated[list[Path] | None, Option(metavar="FILE", help=".html, .svg, .png or .csv. Repeatable.")] = None,
     method: _Method = "tsne",
     clusters: Annotated[int | None, Option("--clusters", "-k", metavar="N", help="Colour by so many clusters.")] = None,
 ) -> None:
     """Draw texts or words as a scatter plot. Without --out, prints their places."""
-    _check_outputs(out or [], [*(files or ()), items.words])
+    _check_outputs(out or [], [*(files or ()), items.words, items.vectors])
     with progress_bar() as on_progress:
         keywords = items.keywords(files, reading)
         result = session.client.project(model, method=method, clusters=clusters, on_progress=on_progress, **keywords)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from wordvane_server.cli.commands import command
 from wordvane_server.cli.expressions import parse_query
+from wordvane_server.cli.labelled import VectorsOption, labelled_vectors
 from wordvane_server.cli.models import ForceOption, confirm_deleting, show_deleted
 from wordvane_server.cli.output import note, print_json, print_table, progress_bar, warn
 from wordvane_server.cli.session import Session
@@ -93,6 +94,7 @@ def train_map(
     words: Annotated[Path | None, Option(metavar="FILE", help="A word list, with or without counts.")] = None,
     around: Annotated[str | None, Option(metavar="QUERY", help="Map the words nearest this.")] = None,
     texts: Annotated[list[Path] | None, Option(metavar="FILE", help="A file or folder of texts. Repeatable.")] = None,
+    vectors: VectorsOption = None,
     name: Annotated[str | None, Option(help="Store the map under this name.")] = None,
     resume: Annotated[str | None, Option(metavar="MAP", help="Train a stored map further.")] = None,
 ) -> None:
@@ -111,6 +113,7 @@ def train_map(
             name=name,
             resume=resume,
             on_progress=on_progress,
+            **labelled_vectors(vectors, reading.encoding, reading.member),
             **asdict(settings),
             **reading.keywords,
         )
