@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from wordvane._arrangements import Arrangement
 from wordvane._batches import query_messages
 from wordvane._downloads import Download
-from wordvane._files import FilePath
+from wordvane._files import FilePath, path_of, write_spreadsheet
 from wordvane._operations import OnProgress, Operations, Steps, operation
 from wordvane._query import QueryLike, query_message, text
 from wordvane._records import Records
@@ -49,6 +49,12 @@ class Ranking(Records[RankedText]):
         super().__init__(RankedText(each.text, each.score, each.index, each.file, each.line) for each in found)
         summary = replies[-1].summary
         self.version, self.unknown_count, self.skipped = summary.model, summary.unknown_count, list(summary.skipped)
+
+    def save(self, path: FilePath) -> None:
+        """Write the texts, best first, to a .csv that is safe to open in a spreadsheet."""
+        if path_of(path).suffix.lower() != ".csv":
+            raise InvalidArgumentError(f"A ranking is saved as CSV. End {path} in .csv.")
+        write_spreadsheet(path, [RankedText._fields, *self])
 
 
 def _items(

@@ -185,6 +185,14 @@ def test_the_commands_take_a_vector_file_without_a_model(cli, tmp_path):
     assert "Name a model" in cli("cluster").err
 
 
+def test_a_ranking_is_saved_for_a_spreadsheet(cli, en, tmp_path):
+    (source := tmp_path / "texts.txt").write_text("cheese soup\n=our football team\n")
+    cli("rank", en, source, "--query", "coach", "--out", tmp_path / "best.csv")
+    rows = csv.DictReader((tmp_path / "best.csv").read_text("utf-8-sig").splitlines())
+    assert [(row["text"], row["line"]) for row in rows] == [("'=our football team", "2"), ("cheese soup", "1")]
+    assert "End it in .csv." in cli("rank", en, source, "--out", tmp_path / "best.png").err
+
+
 def test_a_picture_takes_a_title(cli, en, tmp_path):
     cli("project", en, "--most-frequent", 9, "--method", "pca", "--title", "Nine words", "--out", tmp_path / "a.html")
     assert "<title>Nine words" in (tmp_path / "a.html").read_text()

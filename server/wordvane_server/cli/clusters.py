@@ -58,15 +58,17 @@ class FigureFlags:
     width: Annotated[float | None, Option(min=3, max=40, help="Of an SVG or PNG, in inches.")] = None
 
 
-def _check_outputs(paths: list[Path], inputs: list[Path | None]) -> bool:
+def _check_outputs(
+    paths: list[Path], inputs: list[Path | None], suffixes: tuple[str, ...] = (".csv", ".html", ".svg", ".png")
+) -> bool:
     """Refuse a bad path before the work. Returns whether one of them is a picture."""
     from wordvane.pictures import check_path
 
     for path in paths:
         if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
             raise InvalidArgument(f"{path} is also the input, and would be replaced. Choose another name for --out.")
-        if path.suffix.lower() not in (".csv", ".html", ".svg", ".png"):
-            raise InvalidArgument(f"Cannot tell a format from {path}. End it in .csv, .html, .svg or .png.")
+        if path.suffix.lower() not in suffixes:
+            raise InvalidArgument(f"Cannot tell a format from {path}. End it in {' or '.join(suffixes)}.")
         check_path(path.with_suffix(".tsv") if path.suffix.lower() == ".csv" else path)
     return any(path.suffix.lower() != ".csv" for path in paths)
 
@@ -206,8 +208,10 @@ def rank(
     limit: Annotated[int | None, Option("--limit", "-n", metavar="N", help="The most results. Default: 10.")] = None,
     threshold: Annotated[float | None, Option(help="The lowest similarity.")] = None,
     pooling: _Pooling = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Also write the results to this .csv.")] = None,
 ) -> None:
     """Rank texts by closeness to a query, or a document's sentences by closeness to the whole."""
+    _check_outputs([out] if out else [], [*files], (".csv",))
     with progress_bar() as on_progress:
         found = session.client.rank_texts(
             model,
@@ -226,3 +230,6 @@ def rank(
     )
     session.table(found, ["score", "from", "text"], rows)
     _note_unknown(found, "could not be ranked")
+    if out:
+        found.save(out)
+        note(f"Wrote {out}.")
