@@ -1,5 +1,6 @@
 """Tries the methods on part of a dictionary, scores them on the rest, and refits the best on all of it."""
 
+import math
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
@@ -60,7 +61,10 @@ class Contest:
         grown = yield from self_learning.grow(self.source, self.target, training, tried[-1].alignment)
         tried.append(Candidate("self-learning", grown.alignment, quiz.trial(grown.alignment), grown.found))
         if method != "self-learning":
-            start = tried[-1] if self.spelled_alike else _best_of(tried[-2:])
+            # The added pairs guard refinement against overfitting, so they pay even where alone they lose a little.
+            plain, learned = tried[-2:]
+            noise = math.sqrt(plain.precision * (1 - plain.precision) / len(quiz.asked))
+            start = learned if self.spelled_alike or learned.precision >= plain.precision - noise else plain
             tried.append((yield from self._refined(start, training, quiz)))
         return tried
 
