@@ -60,6 +60,28 @@ def test_every_method_works_both_ways_between_unequal_dimensions(method, dimensi
     assert precision(backwards, [pair[::-1] for pair in pairs(150, 300)]).at_1 > 0.95
 
 
+def test_held_out_precision_of_a_small_dictionary_is_that_of_a_fit_without_those_words():
+    languages, entries = invent(1000, 200, noise=1.5), pairs(0, 250)
+    source, target = Language(languages.source), Language(languages.target)
+    held = set(Contest(source, target, np.arange(250).repeat(2).reshape(-1, 2), 0).split()[1].asked.tolist())
+    without = languages.fit([pair for row, pair in enumerate(entries) if row not in held], "whitened")
+    expected = precision(without, [entries[row] for row in held]).at_1
+    assert 0.2 < expected < 0.9
+    assert languages.fit(entries, "whitened").report.held_out.at_1 == pytest.approx(expected, abs=0.041)
+
+
+@pytest.mark.parametrize(("learned", "keeps_its_pairs"), [(0.45, True), (0.3, False)])
+def test_refinement_drops_the_self_learned_pairs_only_when_they_clearly_lose(monkeypatch, learned, keeps_its_pairs):
+    languages = invent(noise=0.5)
+    contest = Contest(
+        Language(languages.source), Language(languages.target), np.arange(200).repeat(2).reshape(-1, 2), 0
+    )
+    training, quiz = contest.split()
+    precisions = iter([0.5, learned])
+    monkeypatch.setattr(quiz, "trial", lambda _: next(precisions, 0.6))
+    assert bool(len(finish(contest.candidates(training, quiz, "contrastive"))[-1].found)) == keeps_its_pairs
+
+
 def test_the_default_is_the_best_trial_and_beats_a_rotation_on_distorted_spaces():
     languages = invent(1000, noise=0.7, stretch=40)
     fitted = languages.fit(pairs(0, 500))

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from wordvane_server.core.arrays import Floats
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.progress import Progress, Work
 from wordvane_server.core.search import Searcher
 from wordvane_server.core.space import Space
 from wordvane_server.core.translation import hubness
 from wordvane_server.core.translation.lexicon import Coverage, look_up, require_enough, spelled_alike
-from wordvane_server.core.translation.precision import Precision
-from wordvane_server.core.translation.projection import Language
+from wordvane_server.core.translation.precision import Precision, Quiz
+from wordvane_server.core.translation.projection import Alignment, Language
 from wordvane_server.core.translation.selection import Contest, Method
 from wordvane_server.core.translation.translator import Side
 
@@ -61,10 +62,7 @@ def fit(
     source_vectors, target_vectors = alignment.source.first(source), alignment.target.first(target)
     source_hubness, target_hubness = yield from hubness.both_ways(source_vectors, target_vectors)
 
-    # The quiz uses the matrices that never saw its words. It borrows the final hubness, the costliest part of a fit.
-    unseen = chosen.alignment
-    searcher = Searcher(Side(target, unseen.target, unseen.target.first(target), target_hubness).targets("csls"))
-    held_out = yield from quiz.take(unseen.source.apply(source.units(quiz.asked)), searcher)
+    held_out = yield from _held_out(quiz, chosen.alignment, target_hubness)
     trials = {candidate.method: candidate.precision for candidate in tried}
     warnings = _warnings(lexicon.coverage, held_out)
     return Fitted(
@@ -72,6 +70,19 @@ def fit(
         Side(target, alignment.target, target_vectors, target_hubness),
         Report(chosen.method, lexicon.coverage, held_out, trials, warnings),
     )
+
+
+def _held_out(quiz: Quiz, unseen: Alignment, final_hubness: Floats) -> Work[Precision]:
+    """Precision by the matrices that never saw the quiz's words.
+
+    Hubness is the costliest part of a fit, so the final one is borrowed. But the final fit drew each asked word toward
+    its answers, which raised their hubness, so theirs is measured again.
+    """
+    vectors, penalties = unseen.target.first(quiz.target), final_hubness.copy()
+    answers = sorted(set().union(*quiz.answers.values()))
+    penalties[answers] = hubness.one_way(vectors[answers], unseen.source.first(quiz.source))
+    searcher = Searcher(Side(quiz.target, unseen.target, vectors, penalties).targets("csls"))
+    return (yield from quiz.take(unseen.source.apply(quiz.source.units(quiz.asked)), searcher))
 
 
 def _warnings(coverage: Coverage, held_out: Precision) -> tuple[str, ...]:
