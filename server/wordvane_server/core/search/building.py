@@ -99,8 +99,16 @@ def _with_table(targets: Targets, shortcuts: Shortcuts) -> Work[Shortcuts]:
 
 def _serialized(index: faiss.Index) -> NDArray[np.uint8]:
     """Without the two further copies that `faiss.serialize_index` makes, at the peak of an import's memory."""
-    stream = io.BytesIO()
-    faiss.write_index(index, faiss.PyCallbackIOWriter(stream.write))  # type: ignore[attr-defined]
+    sizes: list[int] = []
+
+    def count(piece: bytes) -> int:
+        sizes.append(len(piece))
+        return len(piece)
+
+    writer = faiss.PyCallbackIOWriter  # type: ignore[attr-defined]
+    faiss.write_index(index, writer(count))
+    stream = io.BytesIO(bytes(sum(sizes)))  # a buffer that grew would be copied too
+    faiss.write_index(index, writer(stream.write))
     return np.frombuffer(stream.getbuffer(), np.uint8)
 
 
