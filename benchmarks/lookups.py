@@ -267,8 +267,11 @@ class Lookups:
         if not shutil.which("pg_ctl"):
             self.bench.skip("pgvector", "pg_ctl is not on PATH; install conda-forge's postgresql and pgvector")
         elif self.bench.peer("pgvector") and (psycopg := self.bench.peer("psycopg")):
-            ours = self.import_seconds()
             with postgres(psycopg, 256 + 4 * self.ask.units.nbytes // 2**20) as connection:
+                if not connection.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'").fetchone():
+                    self.bench.skip("pgvector", f"the PostgreSQL of {shutil.which('pg_ctl')} lacks the extension")
+                    return
+                ours = self.import_seconds()
                 seconds, peer = timed(Pgvector, connection, self.ask.units)
                 self.bench.compare("Import, index included", ours, peer.name, seconds, target=3)
                 self.beside_singly(peer, {FREQUENT_WORD: 2})
