@@ -170,6 +170,7 @@ def test_a_word_list_gives_its_first_words_with_or_without_counts(upload, name, 
     assert read_word_list(upload(name, data), LIMITS, first=3) == ["word", "new york", "1984"]
 
 
-def test_an_empty_word_list_is_refused(upload):
+@pytest.mark.parametrize(("name", "data"), [("a.txt", "\n\n"), ("a.csv", "word,count\n"), ("a.tsv", "Word\n")])
+def test_an_empty_word_list_is_refused(upload, name, data):
     with pytest.raises(InvalidFile, match="holds no words"):
-        read_word_list(upload("a.txt", "\n\n"), LIMITS)
+        read_word_list(upload(name, data), LIMITS)

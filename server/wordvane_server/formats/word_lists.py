@@ -21,9 +21,10 @@ def read_word_list(file: UserFile, limits: Limits, encoding: str | None = None, 
     with unpacked(file, limits) as content:
         rows = table_rows(content, limits, encoding, spaces=False)
         sample = list(islice(rows, _SAMPLE_ROWS))
-        if len(sample) == 1 and all(number_in(cell) is None for cell in sample[0].cells):  # "red, green, blue"
+        is_table = content.suffix in (".csv", ".tsv")
+        if len(sample) == 1 and _is_one_line_list(sample[0].cells, is_table=is_table):
             sample = [Row(sample[0].line, [cell]) for cell in sample[0].cells]
-        column, start = _find_column(sample, is_table=content.suffix in (".csv", ".tsv"))
+        column, start = _find_column(sample, is_table=is_table)
         numbers = _numbers_beside([row.cells[0] for row in sample if len(row.cells) == 1], len(sample))
         if numbers and not numbers[0].search(sample[0].cells[0]):  # a header, such as "word count"
             start = 1
@@ -39,6 +40,11 @@ def read_word_list(file: UserFile, limits: Limits, encoding: str | None = None, 
     if not words:
         raise InvalidFile(f"{file.name} holds no words. Write one word on each line.")
     return list(words)
+
+
+def _is_one_line_list(cells: list[str], *, is_table: bool) -> bool:
+    """Such as "red, green, blue", but not a word with its count, or the header of an empty table."""
+    return all(number_in(cell) is None and not (is_table and cell.lower() in _HEADINGS) for cell in cells)
 
 
 def _find_column(sample: list[Row], *, is_table: bool) -> tuple[int, int]:
