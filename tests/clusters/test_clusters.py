@@ -183,6 +183,8 @@ def test_the_commands_take_a_vector_file_without_a_model(cli, tmp_path):
     assert found["cells"][0] == found["cells"][2] != found["cells"][3]
     assert "also the input" in cli("cluster", "--vectors", source, "--out", source).err
     assert "Name a model" in cli("cluster").err
+    source.write_text("kind,x,y\ncat,1,0\ncat,1,0.1\ncat,1,0.2\ndog,0,1\n")
+    assert "2 rows of" in cli("cluster", "--vectors", source).err
 
 
 def test_a_ranking_is_saved_for_a_spreadsheet(cli, en, tmp_path):

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from wordvane_server.cli.output import warn
+from wordvane_server.core.errors import InvalidFile
 from wordvane_server.core.limits import Limits
 
 VectorsOption = Annotated[
@@ -27,5 +28,7 @@ def labelled_vectors(path: Path | None, encoding: str | None, member: str | None
     settings = ImportSettings(encoding=encoding or ImportSettings.encoding, member=member)
     with tempfile.TemporaryDirectory() as scratch:
         read = finish(read_vectors([UserFile(str(path), path)], settings, Limits(), Path(scratch)))
+        if lost := read.rows_read - len(read.space):
+            raise InvalidFile(f"{lost:,} rows of {path} repeat an earlier row's label. Give each row its own.")
         warn(read.warnings)
         return {"vectors": read.space.vectors.copy(), "labels": read.space.vocabulary.between(0, len(read.space))}
