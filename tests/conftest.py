@@ -94,6 +94,11 @@ def object_store(tmp_path_factory):
         yield found
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keep bytes out of tests' names: packed ones hold the time, and every test process must collect the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Keep on one test process the tests that share something slow to start."""
