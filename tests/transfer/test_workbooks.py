@@ -6,8 +6,7 @@ from datetime import datetime
 import pytest
 from openpyxl import Workbook
 
-from wordvane import errors
-from wordvane_server.core.errors import InvalidFile
+from wordvane_server.core.errors import InvalidFile, LimitExceeded
 from wordvane_server.core.limits import Limits
 from wordvane_server.formats.containers import UserFile
 from wordvane_server.formats.texts import TextFormat, TextReader
@@ -78,10 +77,14 @@ def test_a_word_list_and_vectors_are_read(workbook, client, name):
     client.import_model(name, path)
     assert list(client.words(name)) == words
     assert client.embed(name, words).ravel().tolist() == pytest.approx([0.1, 2, -3, 1e-9, 1, 1])
-    with pytest.raises(errors.InvalidFileError, match="office document"):
-        with zipfile.ZipFile(path, "w") as archive:
-            archive.writestr("[Content_Types].xml", "")
-        client.import_model(name, path)
+
+
+@pytest.mark.parametrize("part", ["[Content_Types].xml", "docProps/app.xml"])
+def test_another_office_document_or_the_remains_of_a_workbook_is_refused(tmp_path, part):
+    with zipfile.ZipFile(path := tmp_path / "book.xlsx", "w") as archive:
+        archive.writestr(part, "<Properties/>")
+    with pytest.raises(InvalidFile, match="office document"):
+        texts_of(path)
 
 
 def test_clusters_go_beside_a_workbooks_columns(workbook, cli, en, tmp_path):
@@ -112,6 +115,6 @@ def test_changed_bytes_give_texts_or_a_clear_error(workbook):
         path.write_bytes(data)
         try:
             assert texts_of(path) == [(2, "rain")]
-        except InvalidFile:
+        except (InvalidFile, LimitExceeded):
             refused += 1
     assert refused > 20

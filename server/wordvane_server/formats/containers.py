@@ -39,6 +39,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 _COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.IGNORECASE)
 _SYSTEM_FILE = re.compile(r"(^|/)(__MACOSX/|\.[^./]|Thumbs\.db$|_SUCCESS$)")
+_OFFICE_PARTS = {"[Content_Types].xml", "docProps/app.xml", "META-INF/manifest.xml"}
 _PAPERWORK = re.compile(r"(^|/)(readme|licen[cs]e|copying|notice)[^/]*$|(^|/)meta\.json$", re.IGNORECASE)
 
 
@@ -225,7 +226,7 @@ def _zip_members(upload: _Upload) -> Iterator[tuple[str, IO[bytes] | SheetText]]
             if is_workbook(archive.namelist()):
                 yield from sheets(upload.raw, upload.name)
                 return
-            if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(archive.namelist()):
+            if _OFFICE_PARTS.intersection(archive.namelist()):
                 raise InvalidFile(f"{upload.name} is an office document. Save it as .xlsx, CSV or plain text.")
             for entry in archive.infolist():
                 if not entry.filename.endswith("/"):
