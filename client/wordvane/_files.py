@@ -23,6 +23,14 @@ def path_of(path: FilePath) -> Path:
     return Path(path).expanduser()
 
 
+def check_writable(path: FilePath) -> None:
+    target = path_of(path)
+    if not target.parent.is_dir():
+        raise InvalidFileError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
+    if target.is_dir():
+        raise InvalidFileError(f"Cannot write {path}: it is a folder. Name a file.")
+
+
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Yield a temporary path with the same name, which becomes `path` only if the block ends well."""

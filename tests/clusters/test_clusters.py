@@ -229,3 +229,25 @@ def test_a_table_is_a_table_for_words_and_for_sentences(client, en, tmp_path):
 def test_a_sheets_mark_for_no_answer_joins_no_cluster(client, en):
     found = client.cluster(en, [*TEXTS, "N/A", "#N/A", "n/a"], clusters=2)
     assert (found.labels.tolist(), found.texts[-1]) == ([*SPLIT, -1, -1, -1], "n/a")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "map --vectors in/a.vectors.tsv --out in/a.vectors.tsv",
+        "map en --words in/a.metadata.tsv --out in/../in/a.metadata.tsv",
+        "map en --texts in --out in/a.metadata.tsv",
+        "cluster --vectors in/a.vectors.tsv --projector in/a.vectors.tsv",
+        "project en --words in/a.metadata.tsv --projector in/a.vectors.tsv",
+        "rank en in --out in/a.csv",
+        "export en in/a.csv --words in/a.csv",
+    ],
+)
+def test_no_command_writes_over_what_it_reads(cli, en, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    files = [tmp_path / "in" / name for name in ("a.vectors.tsv", "a.metadata.tsv", "a.csv")]
+    for file in files:
+        file.write_text("cat\t1\t0\ndog\t1\t1\ncar\t0\t1\n")
+    assert "is also the input" in cli(*command.split()).err
+    assert all(file.read_text().startswith("cat\t1\t0\n") for file in files)

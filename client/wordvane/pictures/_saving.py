@@ -3,8 +3,8 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from wordvane._files import FilePath, path_of, replacing
-from wordvane.errors import InvalidArgumentError, InvalidFileError
+from wordvane._files import FilePath, check_writable, path_of, replacing
+from wordvane.errors import InvalidArgumentError
 from wordvane.pictures._content import Picture
 from wordvane.pictures._page import page_html
 from wordvane.pictures._table import write_table
@@ -12,18 +12,14 @@ from wordvane.pictures._table import write_table
 
 def check_path(path: FilePath) -> None:
     """Raise now what `save` would raise for this path, so that no long work is done in vain."""
-    target = path_of(path)
-    suffix = target.suffix.lower()
+    suffix = path_of(path).suffix.lower()
     if suffix not in (".html", ".svg", ".png", ".tsv"):
         raise InvalidArgumentError(f"Cannot tell a picture format from {path}. End it in .html, .svg, .png or .tsv.")
     if suffix in (".svg", ".png") and find_spec("matplotlib") is None:
         raise InvalidArgumentError(
             f"Drawing {path} needs matplotlib. Install 'wordvane-client[plots]', or save as .html, which needs nothing."
         )
-    if not target.parent.is_dir():
-        raise InvalidFileError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
-    if target.is_dir():
-        raise InvalidFileError(f"Cannot write {path}: it is a folder. Name a file.")
+    check_writable(path)
 
 
 def save(picture: Picture, path: FilePath, *, width: float | None = None) -> None:

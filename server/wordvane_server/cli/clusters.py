@@ -10,6 +10,7 @@ from typer import Argument, Option
 from wordvane_server.cli.commands import command
 from wordvane_server.cli.labelled import VectorsOption, labelled_vectors
 from wordvane_server.cli.output import note, print_json, printable, progress_bar, warn
+from wordvane_server.cli.overwriting import spare_inputs
 from wordvane_server.cli.searching import ModelArgument
 from wordvane_server.cli.session import Session
 from wordvane_server.cli.sheets import SourceTable
@@ -42,6 +43,15 @@ class ItemFlags:
     )
     projector: Annotated[Path | None, Option(metavar="X.vectors.tsv", help="Write TensorFlow Projector files.")] = None
 
+    def spare_inputs(self, files: list[Path] | None, out: list[Path] | None) -> None:
+        written = [*(out or ())]
+        if pair := self.projector:
+            from wordvane_server.formats.vectors.settings import VectorFormat
+            from wordvane_server.formats.vectors.writing import word_list_name
+
+            written += [pair, pair.parent / word_list_name(pair.name, VectorFormat.PROJECTOR)]
+        spare_inputs(written, [*(files or ()), self.words, self.vectors])
+
     def keywords(self, files: list[Path] | None, reading: TextFlags) -> dict[str, Any]:
         if bool(files) == any(each is not None for each in (self.words, self.most_frequent, self.vectors)):
             raise InvalidArgument(
@@ -58,18 +68,15 @@ class FigureFlags:
     width: Annotated[float | None, Option(min=3, max=40, help="Of an SVG or PNG, in inches.")] = None
 
 
-def _check_outputs(
-    paths: list[Path], inputs: list[Path | None], suffixes: tuple[str, ...] = (".csv", ".html", ".svg", ".png")
-) -> bool:
+def _check_outputs(paths: list[Path], suffixes: tuple[str, ...] = (".csv", ".html", ".svg", ".png")) -> bool:
     """Refuse a bad path before the work. Returns whether one of them is a picture."""
+    from wordvane._files import check_writable
     from wordvane.pictures import check_path
 
     for path in paths:
-        if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
-            raise InvalidArgument(f"{path} is also the input, and would be replaced. Choose another name for --out.")
         if path.suffix.lower() not in suffixes:
             raise InvalidArgument(f"Cannot tell a format from {path}. End it in {' or '.join(suffixes)}.")
-        check_path(path.with_suffix(".tsv") if path.suffix.lower() == ".csv" else path)
+        (check_writable if path.suffix.lower() == ".csv" else check_path)(path)
     return any(path.suffix.lower() != ".csv" for path in paths)
 
 
@@ -128,7 +135,8 @@ def cluster(
     projection: _Method = "tsne",
 ) -> None:
     """Group texts or words by topic, and describe each group."""
-    drawn = _check_outputs(out or [], [*(files or ()), items.words, items.vectors])
+    items.spare_inputs(files, out)
+    drawn = _check_outputs(out or [])
     table = SourceTable(files or [], reading) if keep_columns else None
     with progress_bar() as on_progress:
         result = session.client.cluster(
@@ -184,7 +192,8 @@ def project(
     clusters: Annotated[int | None, Option("--clusters", "-k", metavar="N", help="Colour by so many clusters.")] = None,
 ) -> None:
     """Draw texts or words as a scatter plot. Without --out, prints their places."""
-    _check_outputs(out or [], [*(files or ()), items.words, items.vectors])
+    items.spare_inputs(files, out)
+    _check_outputs(out or [])
     with progress_bar() as on_progress:
         keywords = items.keywords(files, reading)
         result = session.client.project(model, method=method, clusters=clusters, on_progress=on_progress, **keywords)
@@ -211,7 +220,8 @@ def rank(
     out: Annotated[Path | None, Option(metavar="FILE", help="Also write the results to this .csv.")] = None,
 ) -> None:
     """Rank texts by closeness to a query, or a document's sentences by closeness to the whole."""
-    _check_outputs([out] if out else [], [*files], (".csv",))
+    spare_inputs([out], files)
+    _check_outputs([out] if out else [], (".csv",))
     with progress_bar() as on_progress:
         found = session.client.rank_texts(
             model,

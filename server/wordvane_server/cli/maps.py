@@ -11,6 +11,7 @@ from wordvane_server.cli.expressions import parse_query
 from wordvane_server.cli.labelled import VectorsOption, labelled_vectors
 from wordvane_server.cli.models import ForceOption, confirm_deleting, show_deleted
 from wordvane_server.cli.output import note, print_json, print_table, progress_bar, warn
+from wordvane_server.cli.overwriting import spare_inputs
 from wordvane_server.cli.session import Session
 from wordvane_server.cli.texts import TextFlags, text_files
 from wordvane_server.core.errors import listed
@@ -102,6 +103,7 @@ def train_map(
 
     With neither --out nor --name, it prints each word's cell.
     """
+    spare_inputs(picture.out or (), [words, vectors, *(texts or ())])
     picture.check()
     with progress_bar(describe_epoch) as on_progress:
         word_map = session.client.train_map(

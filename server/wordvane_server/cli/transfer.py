@@ -8,6 +8,7 @@ from typer import Argument, Option
 from wordvane_server.cli.commands import command
 from wordvane_server.cli.models import show_published
 from wordvane_server.cli.output import note, progress_bar, warn
+from wordvane_server.cli.overwriting import spare_inputs
 from wordvane_server.cli.searching import ModelArgument
 from wordvane_server.cli.session import Session
 from wordvane_server.core.errors import InvalidArgument, InvalidFile
@@ -103,6 +104,7 @@ def export(
     partitions: Annotated[int | None, Option(metavar="N", help="Write Parquet as a folder of N files.")] = None,
 ) -> None:
     """Save a model, or some of its words, as a file. The suffix picks the format."""
+    spare_inputs([file], [words])
     groups = _groups(group or [])
     chosen = [*(word or []), *(_word_list(words) if words else []), *groups]
     with progress_bar() as draw:

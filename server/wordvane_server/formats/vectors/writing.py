@@ -78,12 +78,16 @@ def write_vectors(space: Space, settings: ExportSettings, limits: Limits, scratc
 
 def write_with_word_list(name: str, selection: Selection, layout: VectorFormat, scratch: Path) -> Work[list[UserFile]]:
     """A bare matrix, as .npy or for the Projector, and its words in a second file."""
-    stem = re.sub(r"(\.vectors)?\.(npy|tsv)$", "", name, flags=re.IGNORECASE)
     matrix = UserFile(name, scratch / "vectors")
-    words = UserFile(stem + (".words.txt" if layout is VectorFormat.NPY else ".metadata.tsv"), scratch / "words")
+    words = UserFile(word_list_name(name, layout), scratch / "words")
     labels.write(words.path, selection)
     yield from (npy if layout is VectorFormat.NPY else projector).write(matrix.path, selection)
     return [matrix, words]
+
+
+def word_list_name(matrix_name: str, layout: VectorFormat) -> str:
+    stem = re.sub(r"(\.vectors)?\.(npy|tsv)$", "", matrix_name, flags=re.IGNORECASE)
+    return stem + (".words.txt" if layout is VectorFormat.NPY else ".metadata.tsv")
 
 
 def _choose_format(name: str, compression: str, settings: ExportSettings) -> VectorFormat:
