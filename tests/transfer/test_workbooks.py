@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 import zipfile
 from datetime import datetime
 
@@ -118,3 +119,36 @@ def test_changed_bytes_give_texts_or_a_clear_error(workbook):
         except (InvalidFile, LimitExceeded):
             refused += 1
     assert refused > 20
+
+
+def test_a_formula_gives_its_result_only_once_it_was_calculated(workbook):
+    path = workbook(Answers=[["rain"], ["=1+1"]])
+    with pytest.raises(InvalidFile, match="cell A2: the formula has never been calculated"):
+        texts_of(path)
+
+    def calculate(_, data):
+        return re.sub(rb"<v ?/>|<v></v>", b"<v>2</v>", data).replace(b'fullCalcOnLoad="1"', b"")
+
+    assert texts_of(rewritten(path, calculate)) == [(1, "rain"), (2, "2")]
+
+
+def test_leading_zeros_and_quotes_are_as_the_sheet_shows_them(tmp_path):
+    book = Workbook()
+    book.active["A1"], book.active["A2"] = 501, 'a "b", c'
+    book.active["A1"].number_format = "00000"
+    book.save(tmp_path / "book.xlsx")
+    assert texts_of(tmp_path / "book.xlsx", layout="lines") == [(1, "00501"), (2, 'a "b", c')]
+
+
+def test_error_cells_are_no_texts(workbook, client, en):
+    path = workbook(Answers=[["#VALUE!"], ["good value"], ["#NAME?"]])
+    assert [each.text for each in client.rank_texts(en, path, "value")] == ["good value"]
+
+
+def test_a_packed_or_old_workbook_is_not_blamed_on_its_encoding(workbook, tmp_path):
+    with zipfile.ZipFile(tmp_path / "packed.zip", "w") as archive:
+        archive.write(workbook(Answers=[["rain"]]), "book.xlsx")
+    (tmp_path / "old.xls").write_bytes(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600))
+    for name in ("packed.zip", "old.xls"):
+        with pytest.raises(InvalidFile, match="Unpack it, or save it as"):
+            texts_of(tmp_path / name)

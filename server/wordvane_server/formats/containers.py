@@ -64,8 +64,9 @@ class Content:
 
     @property
     def inner_name(self) -> str:
-        """The name without folders and compression: "a.csv" for "x.zip/data/a.csv.gz"."""
-        return _COMPRESSED_SUFFIX.sub("", PurePosixPath(self.name).name)
+        """The name without folders and compression: "a.csv" for "x.zip/data/a.csv.gz". A sheet has its workbook's."""
+        path = PurePosixPath(self.name)
+        return _COMPRESSED_SUFFIX.sub("", (path.parent if self.is_sheet else path).name)
 
     @cached_property
     def suffix(self) -> str:
@@ -150,7 +151,7 @@ def _choose(file: UserFile, names: list[str] | None, member: str | None) -> str 
     problem = "holds several files or sheets" if matches else f"has no member {quoted(member or '')}; it holds"
     raise InvalidFile(
         f"{file.name} {problem}: {listed(matches or names, 20)}. "
-        "Choose one with `member` (--member NAME), or save it alone."
+        "Save one alone, or for vectors and texts choose it with `member` (--member NAME)."
     )
 
 

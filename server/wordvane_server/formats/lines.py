@@ -9,11 +9,17 @@ from wordvane_server.core.limits import Limits
 from wordvane_server.formats.containers import Content
 
 _BLOCK_BYTES = 1 << 18
+_NOT_TEXT = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 
 
 def text_blocks(content: Content, encoding: str | None) -> Iterator[str]:
     """The text in pieces of any length, without a byte-order mark, and with a line feed for every line end."""
     encoding = None if content.is_sheet else encoding
+    if content.stream.peek(8).startswith(_NOT_TEXT):
+        raise InvalidFile(
+            f"{content.name} is an old office document, or an archive or workbook inside an archive. "
+            "Unpack it, or save it as .xlsx, CSV or plain text."
+        )
     decoder = io.IncrementalNewlineDecoder(decoder_for(encoding or "utf-8"), translate=True)
     line = 1
     data = b"unread"

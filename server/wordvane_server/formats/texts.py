@@ -111,6 +111,8 @@ class TextReader:
 
 
 def layout_of(content: Content, text_format: TextFormat) -> Layout:
+    if content.is_sheet:
+        return "table"
     if layout := text_format.layout or _LAYOUTS.get(content.suffix):
         return layout
     if text_format.column is None and text_format.delimiter is None:

@@ -4,20 +4,23 @@ import csv
 import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 from wordvane_server.core.errors import InvalidFile
 
 _MOST_ROWS = 1 << 20  # Excel's own limit
+_WORKBOOK = "xl/workbook.xml"
+_UNCALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _BREAKS = re.compile(r"[\t\r\n]+")
 
 
 def is_workbook(members: list[str]) -> bool:
-    return "xl/workbook.xml" in members
+    return _WORKBOOK in members
 
 
 def sheets(file: IO[bytes], name: str) -> Iterator[tuple[str, "SheetText"]]:
@@ -26,13 +29,16 @@ def sheets(file: IO[bytes], name: str) -> Iterator[tuple[str, "SheetText"]]:
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts, which are not read
     with _naming_damage(name):
-        workbook = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        # Libraries that write workbooks save 0 or nothing as a formula's result, and ask the next reader to calculate.
+        with zipfile.ZipFile(file) as archive:
+            calculated = not _UNCALCULATED.search(archive.read(_WORKBOOK))
+        workbook = load_workbook(file, read_only=True, data_only=calculated, keep_links=False)
     with closing(workbook):
         for sheet in workbook.worksheets:
             if sheet.sheet_state != "visible":
                 continue
             sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
-            lines = _lines(sheet.values, name)
+            lines = _lines(sheet.iter_rows(), name)
             for blanks, line in enumerate(lines):
                 if line.strip():
                     yield sheet.title, SheetText(chain([b"\n" * blanks, line], lines))
@@ -53,23 +59,31 @@ class SheetText:
         return data
 
 
-def _lines(rows: Iterable[Iterable[object]], name: str) -> Iterator[bytes]:
+def _lines(rows: Iterable[Iterable[Any]], name: str) -> Iterator[bytes]:
     with _naming_damage(name):
         for number, row in enumerate(rows):
             if number == _MOST_ROWS:
                 raise ValueError(f"a sheet has over {_MOST_ROWS:,} rows")
-            cells, line = list(map(_text, row)), io.StringIO()
+            cells, line = [_text(cell, name) for cell in row], io.StringIO()
             csv.writer(line, delimiter="\t", lineterminator="\n").writerow(cells if any(cells) else ())
             yield line.getvalue().encode(errors="replace")
 
 
-def _text(value: object) -> str:
+def _text(cell: Any, name: str) -> str:
+    value = cell.value
+    if cell.data_type == "f":
+        raise InvalidFile(
+            f"{name}, cell {cell.coordinate}: the formula has never been calculated. "
+            "Open the workbook in a spreadsheet and save it again, or save it as CSV."
+        )
     if isinstance(value, str):
         from openpyxl.utils.escape import unescape
 
         return _BREAKS.sub(" ", unescape(value))
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, int) and set(cell.number_format) == {"0"}:  # such as a postcode
+        return str(value).zfill(len(cell.number_format))
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return "" if value is None else str(value)
@@ -79,7 +93,7 @@ def _text(value: object) -> str:
 def _naming_damage(name: str) -> Iterator[None]:
     try:
         yield
-    except MemoryError:
+    except (InvalidFile, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its zip, XML and number parsers raise
         raise InvalidFile(

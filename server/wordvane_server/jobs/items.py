@@ -22,7 +22,8 @@ from wordvane_server.formats.word_lists import read_word_list
 from wordvane_server.jobs.job import Job
 from wordvane_server.jobs.uploads import Uploaded, UploadedRows
 
-_MISSING = frozenset({"N/A", "n/a", "N/a", "#N/A", "NA", "NaN", "nan", "NULL", "null"})  # how sheets say "no answer"
+_ERROR_CELLS = {"#N/A", "#VALUE!", "#NAME?", "#DIV/0!", "#REF!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"}
+_MISSING = frozenset({"N/A", "n/a", "N/a", "NA", "NaN", "nan", "NULL", "null", *_ERROR_CELLS})  # a sheet's "no answer"
 _CELL_CHARACTERS = 32_000  # what a spreadsheet's cell holds
 _CHUNK_CHARACTERS = 500_000  # under 4 MiB in UTF-8, with room for the numbers
 _CHUNK_ITEMS = 20_000
