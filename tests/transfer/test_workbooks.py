@@ -9,7 +9,9 @@ from openpyxl import Workbook
 
 from wordvane_server.core.errors import InvalidFile, LimitExceeded
 from wordvane_server.core.limits import Limits
+from wordvane_server.formats.analogy_questions import read_questions
 from wordvane_server.formats.containers import UserFile
+from wordvane_server.formats.evaluation_sets import read_test_set
 from wordvane_server.formats.texts import TextFormat, TextReader
 from wordvane_server.formats.word_lists import read_word_list
 
@@ -152,3 +154,15 @@ def test_a_packed_or_old_workbook_is_not_blamed_on_its_encoding(workbook, tmp_pa
     for name in ("packed.zip", "old.xls"):
         with pytest.raises(InvalidFile, match="Unpack it, or save it as"):
             texts_of(tmp_path / name)
+
+
+def test_a_table_may_start_in_any_column(workbook):
+    def moved(*rows):
+        path = workbook(Table=[["A title"], *([None, None, *row] for row in rows)])
+        return UserFile(path.name, path), Limits()
+
+    assert read_word_list(*moved(["Word"], ["cat"], ["dog"])) == ["cat", "dog"]
+    assert read_word_list(*moved(["cat", 3], ["dog", 2])) == ["cat", "dog"]
+    assert read_questions(*moved(["a", "b", "c"], ["man", "king", "woman"])) == [["man", "king", "woman"]]
+    found = read_test_set(*moved(["king", "queen", 8.5], ["cat", "car", 1]))
+    assert (found.name, found.pairs) == ("book", [("king", "queen"), ("cat", "car")])

@@ -5,14 +5,14 @@ import re
 from wordvane_server.core.errors import InvalidFile
 from wordvane_server.core.limits import Limits
 from wordvane_server.formats.containers import UserFile, unpacked
-from wordvane_server.formats.tables import Row, table_rows
+from wordvane_server.formats.tables import Row, table_rows, without_margin
 
 _HEADER_WITHIN = 10  # rows
 
 
 def read_questions(file: UserFile, limits: Limits, encoding: str | None = None) -> list[list[str]]:
     with unpacked(file, limits) as content:
-        rows = list(table_rows(content, limits, encoding, columns=3, keep_titles=True))
+        rows = list(without_margin(table_rows(content, limits, encoding, columns=3, keep_titles=True)))
     start, columns = _find_header(rows)
     questions = []
     for line, cells in rows[start:]:

@@ -9,7 +9,7 @@ from wordvane_server.core.errors import InvalidFile, listed
 from wordvane_server.core.evaluation import Analogies, WordPairs
 from wordvane_server.core.limits import Limits
 from wordvane_server.formats.containers import UserFile, unpacked
-from wordvane_server.formats.tables import Row, number_in, table_rows
+from wordvane_server.formats.tables import Row, number_in, table_rows, without_margin
 
 _STANDARD = ("questions-words.txt", "wordsim353.tsv", "simlex999.txt")
 _ANALOGY_HEADER = re.compile(r"a b c (d|expected|answer)|word_? ?1 word.*", re.IGNORECASE)
@@ -27,7 +27,7 @@ def read_test_set(file: UserFile, limits: Limits, encoding: str | None = None) -
     """Its rows tell which kind it is."""
     rows = []
     with unpacked(file, limits) as content:
-        for row in table_rows(content, limits, encoding, columns=3, keep_titles=True):
+        for row in without_margin(table_rows(content, limits, encoding, columns=3, keep_titles=True)):
             if not row.cells[0].startswith("# "):
                 rows.append(row)
             if len(rows) % 10_000 == 0:

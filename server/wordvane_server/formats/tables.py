@@ -71,6 +71,14 @@ def _opened(
     return delimiter or _find_delimiter(sample, columns), sample, lines
 
 
+def without_margin(rows: Iterator[Row]) -> Iterator[Row]:
+    """Drop the empty columns left of a table that starts further right. A title may stand in them."""
+    sample = list(islice(rows, _SAMPLE_LINES))
+    indents = [next(at for at, cell in enumerate(row.cells) if cell) for row in sample if len(row.cells) > 1]
+    margin = min(indents, default=0)
+    return (Row(row.line, row.cells[margin:] or row.cells) for row in chain(sample, rows))
+
+
 def titles_in(sample: list[Row]) -> int:
     """How many of a table's first rows are titles or comments."""
     width, _ = _usual_width(sample)

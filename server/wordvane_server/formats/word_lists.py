@@ -6,7 +6,7 @@ from itertools import chain, islice
 from wordvane_server.core.errors import InvalidArgument, InvalidFile
 from wordvane_server.core.limits import Limits
 from wordvane_server.formats.containers import UserFile, unpacked
-from wordvane_server.formats.tables import Row, number_in, table_rows
+from wordvane_server.formats.tables import Row, number_in, table_rows, without_margin
 
 _SAMPLE_ROWS = 50
 _HEADINGS = {"word", "words", "term", "terms", "token", "tokens", "lemma"}
@@ -19,7 +19,7 @@ def read_word_list(file: UserFile, limits: Limits, encoding: str | None = None, 
         raise InvalidArgument(f"Cannot take the first {first} words of {file.name}. Ask for at least 1.")
     words: dict[str, None] = {}
     with unpacked(file, limits) as content:
-        rows = table_rows(content, limits, encoding, spaces=False)
+        rows = without_margin(table_rows(content, limits, encoding, spaces=False))
         sample = list(islice(rows, _SAMPLE_ROWS))
         is_table = content.suffix in (".csv", ".tsv")
         if len(sample) == 1 and _is_one_line_list(sample[0].cells, is_table=is_table):
