@@ -184,7 +184,13 @@ def test_the_commands_take_a_vector_file_without_a_model(cli, tmp_path):
     assert "also the input" in cli("cluster", "--vectors", source, "--out", source).err
     assert "Name a model" in cli("cluster").err
     source.write_text("kind,x,y\ncat,1,0\ncat,1,0.1\ncat,1,0.2\ndog,0,1\n")
-    assert "2 rows of" in cli("cluster", "--vectors", source).err
+    assert "repeats labels: 'cat'" in cli("cluster", "--vectors", source).err
+    np.save(matrix := tmp_path / "rows.npy", np.eye(3))
+    (labels := tmp_path / "labels.txt").write_text("a\nb\nc\n")
+    assert cli("map", "--vectors", matrix, "--words", labels, "--json").json["words"] == [*"abc"]
+    assert len(cli("cluster", "--vectors", matrix, "--words", labels, "-k", 2, "--json").json["labels"]) == 3
+    (cut := tmp_path / "cut.vec").write_text("9 2\na 1 2\nb 3 4\n")
+    assert "an option of `wordvane import`" in cli("cluster", "--vectors", cut).err
 
 
 def test_a_ranking_is_saved_for_a_spreadsheet(cli, en, tmp_path):

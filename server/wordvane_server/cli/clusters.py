@@ -59,7 +59,7 @@ class ItemFlags:
                 "Instead of the files, you may give --words FILE, --most-frequent N or --vectors FILE."
             )
         given = {"texts": text_files(files) if files else None, **vars(self), **reading.keywords}
-        return given | labelled_vectors(self.vectors, reading.encoding, reading.member)
+        return given | labelled_vectors(self.vectors, self.words, reading)
 
 
 @dataclass

@@ -109,13 +109,12 @@ def train_map(
         word_map = session.client.train_map(
             model,
             most_frequent=most_frequent,
-            words=words,
             around=None if around is None else parse_query(around),
             texts=text_files(texts) if texts else None,
             name=name,
             resume=resume,
             on_progress=on_progress,
-            **labelled_vectors(vectors, reading.encoding, reading.member),
+            **labelled_vectors(vectors, words, reading),
             **asdict(settings),
             **reading.keywords,
         )
