@@ -124,14 +124,14 @@ def test_changed_bytes_give_texts_or_a_clear_error(workbook):
 
 
 def test_a_formula_gives_its_result_only_once_it_was_calculated(workbook):
-    path = workbook(Answers=[["rain"], ["=1+1"]])
+    path = workbook(Answers=[[7], ["=1+1"]])
     with pytest.raises(InvalidFile, match="cell A2: the formula has never been calculated"):
         texts_of(path)
 
     def calculate(_, data):
         return re.sub(rb"<v ?/>|<v></v>", b"<v>2</v>", data).replace(b'fullCalcOnLoad="1"', b"")
 
-    assert texts_of(rewritten(path, calculate)) == [(1, "rain"), (2, "2")]
+    assert texts_of(rewritten(path, calculate)) == [(1, "7"), (2, "2")]
 
 
 def test_leading_zeros_and_quotes_are_as_the_sheet_shows_them(tmp_path):
