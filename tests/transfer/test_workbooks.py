@@ -64,6 +64,8 @@ def test_several_sheets_need_a_choice(workbook):
     with pytest.raises(InvalidFile, match=r"sheets: 'May', 'June'.*--member"):
         texts_of(path)
     assert texts_of(path, member="June") == [(1, "sun")]
+    with pytest.raises(InvalidFile, match="sheets: 'May', 'June'"):
+        texts_of(path.rename(path.with_name("download")))
     with pytest.raises(InvalidFile, match="workbook is empty"):
         texts_of(workbook())
 

@@ -94,7 +94,7 @@ class Content:
 @contextmanager
 def unpacked(file: UserFile, limits: Limits, member: str | None = None) -> Iterator[Content]:
     """The file's content, or one member of an archive; its only member needs no naming."""
-    wanted = _choose(file, member_names(file, limits), member)
+    wanted = choose_member(file, member_names(file, limits), member)
     with closing(contents(file, limits)) as walk:
         yield next(content for content in walk if content.member == wanted)
 
@@ -135,13 +135,13 @@ def without_paperwork(names: list[str]) -> list[str]:
     return [name for name in names if not _PAPERWORK.search(name)] or names
 
 
-def _choose(file: UserFile, names: list[str] | None, member: str | None) -> str | None:
+def choose_member(file: UserFile, names: list[str] | None, member: str | None) -> str | None:
     if names is None:
         if member is not None:
             raise InvalidFile(f"{file.name} is not a zip or tar archive, so it has no members. Leave out `member`.")
         return None
     if not names:
-        raise InvalidFile(f"{file.name}: the archive or workbook is empty. Download or save it again.")
+        raise InvalidFile(f"{file.name}: the archive is empty. Download or pack it again.")
     if member is None:
         matches = without_paperwork(names)
     else:
@@ -224,8 +224,8 @@ def _zip_members(upload: _Upload) -> Iterator[tuple[str, IO[bytes] | SheetText]]
     try:
         with upload.naming_damage(), zipfile.ZipFile(upload.raw) as archive:
             upload.check(sum(entry.file_size for entry in archive.infolist()), upload.size)
-            if is_workbook(archive.namelist()):
-                yield from sheets(upload.raw, upload.name)
+            if is_workbook(archive):
+                yield from sheets(archive, upload.raw, upload.name)
                 return
             if _OFFICE_PARTS.intersection(archive.namelist()):
                 raise InvalidFile(f"{upload.name} is an office document. Save it as .xlsx, CSV or plain text.")

@@ -12,7 +12,15 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from wordvane_server.core.errors import InvalidFile, quoted
 from wordvane_server.core.limits import Limits
 from wordvane_server.core.progress import Progress
-from wordvane_server.formats.containers import Content, UserFile, contents, member_names, unpacked, without_paperwork
+from wordvane_server.formats.containers import (
+    Content,
+    UserFile,
+    choose_member,
+    contents,
+    member_names,
+    unpacked,
+    without_paperwork,
+)
 from wordvane_server.formats.lines import numbered_lines, text_blocks
 from wordvane_server.formats.tables import table_rows
 from wordvane_server.formats.text_columns import (
@@ -33,7 +41,6 @@ _LAYOUTS: dict[str, Layout] = {
     ".ndjson": "json-lines",
     ".json": "json-lines",
 }
-_WORKBOOKS = (".xlsx", ".xlsm")
 _LONG_LINE = 100_000  # characters
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -97,13 +104,18 @@ class TextReader:
             self._finished_bytes += file.path.stat().st_size
 
     def _members(self, file: UserFile) -> Iterator[Content]:
-        if self._format.member is not None or file.name.lower().endswith(_WORKBOOKS):  # sheets rarely belong together
+        if self._format.member is not None:
             with unpacked(file, self._limits, self._format.member) as content:
                 yield content
             return
-        wanted = set(without_paperwork(member_names(file, self._limits) or []))
+        names = member_names(file, self._limits)
+        wanted = set(without_paperwork(names or []))
         with closing(contents(file, self._limits)) as walk:
-            yield from (content for content in walk if content.member is None or content.member in wanted)
+            for content in walk:
+                if content.is_sheet:  # unlike an archive's files, sheets rarely belong together
+                    choose_member(file, names, None)
+                if content.member is None or content.member in wanted:
+                    yield content
 
     def _texts(self, content: Content) -> Iterator[Text]:
         read = {"lines": _lines, "table": _table_column, "json-lines": _json_lines, "documents": _document}

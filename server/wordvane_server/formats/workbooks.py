@@ -19,20 +19,20 @@ _UNCALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 _BREAKS = re.compile(r"[\t\r\n]+")
 
 
-def is_workbook(members: list[str]) -> bool:
-    return _WORKBOOK in members
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return _WORKBOOK in archive.namelist()
 
 
-def sheets(file: IO[bytes], name: str) -> Iterator[tuple[str, "SheetText"]]:
+def sheets(archive: zipfile.ZipFile, file: IO[bytes], name: str) -> Iterator[tuple[str, "SheetText"]]:
     """The visible sheets that hold anything, with their titles. A formula gives its saved result."""
     from openpyxl import load_workbook
 
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and charts, which are not read
     with _naming_damage(name):
         # Libraries that write workbooks save 0 or nothing as a formula's result, and ask the next reader to calculate.
-        with zipfile.ZipFile(file) as archive:
-            calculated = not _UNCALCULATED.search(archive.read(_WORKBOOK))
+        calculated = not _UNCALCULATED.search(archive.read(_WORKBOOK))
         workbook = load_workbook(file, read_only=True, data_only=calculated, keep_links=False)
+    empty = True
     with closing(workbook):
         for sheet in workbook.worksheets:
             if sheet.sheet_state != "visible":
@@ -41,8 +41,11 @@ def sheets(file: IO[bytes], name: str) -> Iterator[tuple[str, "SheetText"]]:
             lines = _lines(sheet.iter_rows(), name)
             for blanks, line in enumerate(lines):
                 if line.strip():
+                    empty = False
                     yield sheet.title, SheetText(chain([b"\n" * blanks, line], lines))
                     break
+    if empty:
+        raise InvalidFile(f"{name}: the workbook is empty. Download or save it again.")
 
 
 class SheetText:
